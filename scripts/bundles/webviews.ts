@@ -1,0 +1,14 @@
+import { build } from "esbuild";
+import { COMMON } from "./common.js";
+
+export async function bundleWebviews(): Promise<void> {
+  await build({
+    ...COMMON,
+    entryPoints: { chat: "webview/chat/main.tsx", inspector: "webview/inspector/main.tsx" },
+    outdir: "dist/webview",
+    format: "esm",
+    splitting: true,
+    target: "chrome130",
+    loader: { ".ttf": "file" },
+  });
+}

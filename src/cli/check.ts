@@ -1,0 +1,3 @@
+export function main(_args: string[]): Promise<number> {
+  return Promise.reject(new Error("Not built yet."));
+}

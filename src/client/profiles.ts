@@ -1,0 +1,26 @@
+/** Where an agent departs from what the specification lets a client assume. */
+export interface AgentProfile {
+  /** Its read tool goes through `fs/read_text_file`, so unsaved files need not be saved for it. */
+  readsThroughClient?: boolean;
+  /** The mode in which it asks before it edits. */
+  askingMode?: string;
+  /** A read of a missing file must answer with empty content instead of an error. */
+  missingFileIsEmpty?: boolean;
+  /** The text of an embedded resource never reaches its model. */
+  ignoresEmbeddedText?: boolean;
+  /** It accepts stdio MCP servers and never starts them. */
+  dropsStdioMcp?: boolean;
+  /** It reads the root `.mcp.json` itself. */
+  readsMcpJson?: boolean;
+  /** It starts no MCP server in a folder that it has not been told to trust. */
+  mcpNeedsTrustedFolder?: boolean;
+  /** It reports an expired login as an internal error with this `data.errorKind`. */
+  authErrorKind?: string;
+}
+
+/** Keyed by `agentInfo.name`. */
+const PROFILES: Record<string, AgentProfile> = {};
+
+export function profileOf(agentName: string | undefined): AgentProfile {
+  return agentName !== undefined && Object.hasOwn(PROFILES, agentName) ? (PROFILES[agentName] ?? {}) : {};
+}

@@ -1,0 +1,87 @@
+// Everything that crosses the bridge between the host and a chat view. Views import only the types.
+import * as z from "zod";
+import type { Entry, Terminal } from "./entries.js";
+import type { Patch } from "./patches.js";
+import type { ChatState, Mention, WindowState } from "./state.js";
+
+export type HostMessage =
+  /** Rebuilds the view. A long chat sends its newest entries here, and the others in `earlier`. */
+  | { type: "snapshot"; state: ChatState; entries: Entry[]; terminals: Terminal[]; draft: string }
+  | { type: "earlier"; entries: Entry[]; terminals: Terminal[] }
+  /** `state` holds the fields that changed. A field is never unset within one chat. */
+  | { type: "update"; patches: Patch[]; state?: Partial<ChatState> }
+  | { type: "window"; window: WindowState }
+  | { type: "mentions"; query: string; items: Mention[] }
+  /** Puts text into the prompt box, after whatever it holds. */
+  | { type: "insert"; text: string }
+  | { type: "focus"; target: "prompt" | "request" | "find" }
+  | { type: "reveal"; entryId: string };
+
+const text = z.string();
+const intent = <Type extends string, Shape extends z.ZodRawShape = {}>(
+  type: Type,
+  shape?: Shape,
+): z.ZodObject<{ type: z.ZodLiteral<Type> } & Shape> => z.object({ type: z.literal(type), ...(shape as Shape) });
+
+/** The `gangway.*` commands that a view may run. */
+const VIEW_COMMANDS = [
+  "newChat",
+  "pickAgent",
+  "pickFolder",
+  "history",
+  "attach",
+  "toggleFollow",
+  "mcpServers",
+  "takeTour",
+  "addModel",
+  "browseRegistry",
+  "configureAgents",
+] as const;
+
+const REVIEW_ACTIONS = ["open", "keep", "undo", "redo", "sendComments", "skipSnapshot"] as const;
+export type ReviewAction = (typeof REVIEW_ACTIONS)[number];
+
+export const Intent = z.discriminatedUnion("type", [
+  intent("ready"),
+  /** The view got the focus, so commands now mean its chat. */
+  intent("focused"),
+  /** The view empties its box. A refused prompt comes back through `insert`; during a turn it is queued. */
+  intent("send", { text }),
+  intent("draft", { chatId: text, text }),
+  intent("stop"),
+  intent("forceStop"),
+  intent("answer", {
+    requestId: text,
+    choice: text,
+    values: z.record(text, z.union([text, z.number(), z.boolean(), z.array(text)])).optional(),
+  }),
+  intent("openProposal", { requestId: text }),
+  intent("setOption", { id: text, value: z.union([text, z.boolean()]) }),
+  /** Opens VS Code's picker on a select option. */
+  intent("pickOption", { id: text }),
+  /** `edit` takes the message out of the queue and back into the prompt box. */
+  intent("queue", { id: text, action: z.enum(["edit", "remove", "sendNow"]) }),
+  intent("mentions", { query: text }),
+  intent("attachMention", { id: text }),
+  intent("attachSelection"),
+  /** A pasted or dropped file, in base64. */
+  intent("attachData", { name: text, mimeType: text, data: text }),
+  intent("attachUris", { uris: z.array(text) }),
+  intent("detach", { id: text }),
+  /** An http, https, mailto or file address, or a path, absolute or relative, with an optional `:line` or `#Lline`. */
+  intent("openLink", { target: text }),
+  intent("openDiff", { entryId: text, path: text }),
+  intent("openOutput", { entryId: text }),
+  intent("showTerminal", { terminalId: text }),
+  intent("cancelSubagent", { entryId: text }),
+  intent("inspect", { entryId: text }),
+  intent("copy", { text }),
+  /** Without a path, the action is for all files. */
+  intent("review", { action: z.enum(REVIEW_ACTIONS), path: text.optional() }),
+  intent("rewind", { entryId: text }),
+  intent("showChat", { id: text }),
+  intent("closeChat", { id: text }),
+  intent("useAgent", { id: text }),
+  intent("command", { name: z.enum(VIEW_COMMANDS) }),
+]);
+export type Intent = z.infer<typeof Intent>;
