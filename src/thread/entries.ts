@@ -84,6 +84,8 @@ export interface ToolEntry extends Base {
   locations: Location[];
   /** The command line, where the input names one. */
   command?: string;
+  /** Its diffs stand for every place where their old text occurs. */
+  replacesAll?: boolean;
   /** The raw input and output, as indented JSON or plain text. */
   input?: string;
   output?: string;
@@ -97,6 +99,8 @@ export interface NoticeEntry extends Base {
   title: string;
   /** Plain text. */
   detail?: string;
+  /** Shown now, and never stored. */
+  passing?: boolean;
 }
 
 /** Marks a turn that ended for another reason than `end_turn`. */

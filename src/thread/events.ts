@@ -1,0 +1,58 @@
+// What can happen in a session, free of any protocol version's wire shapes. In a `change`, an absent field stays.
+import type {
+  Attachment,
+  CompactionEntry,
+  MailEntry,
+  NoticeEntry,
+  StopEntry,
+  SubagentEntry,
+  Terminal,
+  ToolEntry,
+} from "./entries.js";
+import type { ConfigOption, Plan, SlashCommand, Usage } from "./state.js";
+
+export type Role = "user" | "agent" | "thought";
+type Fields<Entry> = Omit<Entry, "id" | "type" | "parent">;
+export type ToolChange = Partial<Omit<Fields<ToolEntry>, "toolCallId">>;
+
+/** Changes the transcript. */
+export type ThreadEvent =
+  | { type: "prompt"; text: string; attachments: Attachment[] }
+  | { type: "text"; role: Role; messageId?: string; text: string }
+  | { type: "attachment"; role: Role; messageId?: string; attachment: Attachment }
+  /** `opens` marks an announcement, as opposed to an update. */
+  | { type: "tool"; toolCallId: string; opens?: boolean; change: ToolChange }
+  | { type: "terminal"; id: string; change: Partial<Omit<Terminal, "id" | "output">> }
+  | { type: "output"; id: string; text: string }
+  | ({ type: "notice" } & Fields<NoticeEntry>)
+  | ({ type: "stop" } & Fields<StopEntry>)
+  | { type: "compaction"; id: string; change: Partial<Fields<CompactionEntry>>; append?: string }
+  | { type: "mail"; id: string; change: Partial<Fields<MailEntry>>; append?: string }
+  | { type: "subagent"; sessionId: string; change: Partial<Fields<SubagentEntry>> };
+
+/** Changes what surrounds the transcript. */
+export type StateEvent =
+  | { type: "plan"; plan: Plan }
+  | { type: "planRemoved"; id: string }
+  | { type: "commands"; commands: SlashCommand[] }
+  | { type: "options"; options: ConfigOption[] }
+  | { type: "mode"; mode: string }
+  /** An empty title clears it. */
+  | { type: "title"; title: string }
+  | { type: "usage"; usage: Usage };
+
+export type SessionEvent = ThreadEvent | StateEvent;
+
+const STATE_EVENTS: ReadonlySet<string> = new Set<StateEvent["type"]>([
+  "plan",
+  "planRemoved",
+  "commands",
+  "options",
+  "mode",
+  "title",
+  "usage",
+]);
+
+export function isStateEvent(event: SessionEvent): event is StateEvent {
+  return STATE_EVENTS.has(event.type);
+}
