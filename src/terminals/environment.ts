@@ -1,5 +1,19 @@
+const EDITOR_PREFIX = /^(ELECTRON|VSCODE|CODE_SERVER)_/i;
+/** These names could be the user's own, so they go only when an editor has set its other variables. */
+const EDITOR_NAMES =
+  /^((HASHED_|SUDO_)?PASSWORD(_HASH)?|CS_DISABLE_\w+|NODE_EXEC_PATH|NODE_CHANNEL_\w+|CHROME_DESKTOP|APPLICATION_INSIGHTS_NO_\w+)$/;
+/** The editor's helpers for `BROWSER` and `GIT_ASKPASS` fail without its variables. */
+const EDITOR_HELPER = /[\\/](helpers[\\/]browser\.(sh|cmd)|git[\\/]dist[\\/](ssh-)?askpass\.sh)$/;
+
 /** The host's environment without the editor's own variables, under `overlay`. */
 export function childEnvironment(overlay: Readonly<Record<string, string>> = {}): NodeJS.ProcessEnv {
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(ELECTRON|VSCODE)_/.test(name));
+  const host = Object.entries(process.env);
+  const inEditor = host.some(([name]) => EDITOR_PREFIX.test(name));
+  // Windows ignores letter case in names, so an overlay's `PATH` must replace the host's `Path`.
+  const replaced = new Set(process.platform === "win32" ? Object.keys(overlay).map((name) => name.toUpperCase()) : []);
+  const inherited = host.filter(([name, value = ""]) => {
+    const editors = inEditor && (EDITOR_PREFIX.test(name) || EDITOR_NAMES.test(name) || EDITOR_HELPER.test(value));
+    return !editors && !replaced.has(name.toUpperCase());
+  });
   return { ...Object.fromEntries(inherited), ...overlay };
 }
