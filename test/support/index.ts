@@ -1,0 +1,10 @@
+export { REPOSITORY, VSIX } from "../../scripts/editor/vsix.js";
+export * from "./browser.js";
+export * from "./chat.js";
+export * from "./editor.js";
+export * from "./panel.js";
+export * from "./processes.js";
+export * from "./scratch.js";
+export * from "./sharing.js";
+export * from "./wait.js";
+export * from "./wire-agent.js";

@@ -1,0 +1,63 @@
+// The chat panel as a person uses it, whatever the agent.
+import type { Frame } from "playwright-core";
+import type { Editor } from "./editor.js";
+import { until } from "./wait.js";
+
+export const PROMPT_BOX = '[aria-label="Message"]';
+export const STOP = /^\W*Stop/;
+
+export type Panel = Awaited<ReturnType<typeof openPanel>>;
+
+/** Adds members to an object without freezing the values of either's getters. */
+export const extend = <A extends object, B extends object>(base: A, more: B): Omit<A, keyof B> & B =>
+  Object.defineProperties(
+    {},
+    { ...Object.getOwnPropertyDescriptors(base), ...Object.getOwnPropertyDescriptors(more) },
+  ) as A & B;
+
+/** Opens the chat in an editor. `frame` and `input` follow `reload`, `reopen` and `show`. */
+export async function openPanel(editor: Editor) {
+  let frame: Frame;
+  const show = async (): Promise<void> => {
+    await editor.execute("gangway.openChat");
+    frame = await editor.frameWith(PROMPT_BOX);
+  };
+  await show();
+  const text = (): Promise<string> => frame.locator("body").innerText();
+  const button = (name: string | RegExp) => frame.getByRole("button", { name }).last();
+
+  return extend(editor, {
+    get frame() {
+      return frame;
+    },
+    get input() {
+      return frame.locator(PROMPT_BOX).first();
+    },
+    /** Opens the chat and finds its webview again. */
+    show,
+    reload: (): Promise<void> => editor.reload().then(show),
+    reopen: (): Promise<void> => editor.reopen().then(show),
+    /** Types a message and presses Enter. */
+    async type(message: string): Promise<void> {
+      await frame.locator(PROMPT_BOX).first().click();
+      await editor.page.keyboard.insertText(message);
+      await editor.page.keyboard.press("Enter");
+    },
+    text,
+    async shows(expected: string | RegExp, ms?: number): Promise<void> {
+      await until(
+        `${String(expected)} in the chat`,
+        async () => {
+          const shown = await text();
+          if (typeof expected === "string" ? shown.includes(expected) : expected.test(shown)) return true;
+          throw new Error(`it ends with ${JSON.stringify(shown.slice(-600))}`);
+        },
+        ms,
+      );
+    },
+    button,
+    press: (name: string | RegExp): Promise<void> => button(name).click(),
+    /** Waits until no turn runs. */
+    idle: (): Promise<void> => button(STOP).waitFor({ state: "hidden" }),
+  });
+}

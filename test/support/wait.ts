@@ -1,0 +1,35 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+export { sleep };
+
+/** Generous, since a busy machine is no fault. A passing test never waits this long. */
+export const PATIENCE = 45_000;
+
+type Falsy = false | 0 | "" | null | undefined;
+
+/** The first truthy value of `check`. A check that throws is tried again, and its last error is reported. */
+export async function until<T>(what: string, check: () => T | Falsy | Promise<T | Falsy>, ms = PATIENCE): Promise<T> {
+  let cause: unknown;
+  for (const end = Date.now() + ms; Date.now() < end; await sleep(100)) {
+    try {
+      const value = await check();
+      if (value) return value;
+      cause = undefined;
+    } catch (error) {
+      cause = error;
+    }
+  }
+  throw new Error(`Timed out waiting for ${what}${cause instanceof Error ? `: ${cause.message}` : ""}`, { cause });
+}
+
+/** For showing that something does not happen. */
+export const within = <T>(ms: number, promise: Promise<T>): Promise<T | "no answer"> =>
+  Promise.race([promise, sleep(ms, "no answer" as const, { ref: false })]);
+
+/** For promises that should settle, so that a hang fails with a name. */
+export async function inTime<T>(what: string, promise: Promise<T>, ms = PATIENCE): Promise<T> {
+  let timer: NodeJS.Timeout | undefined;
+  const error = new Error(`Timed out waiting for ${what}`);
+  const late = new Promise<never>((_, reject) => (timer = setTimeout(reject, ms, error)));
+  return Promise.race([promise, late]).finally(() => clearTimeout(timer));
+}
