@@ -1,0 +1,53 @@
+import { clip, listAt, pick, textAt, type JsonObject } from "./message.js";
+import type { Span, Turn } from "./view.js";
+
+const LABEL_CHARS = 120;
+
+/** Where the time of each turn went. */
+export class Timeline {
+  readonly turns: Turn[] = [];
+  private readonly running = new Map<unknown, { turn: Turn; tools: Map<unknown, Span> }>();
+  /** What each open request began, by its line. */
+  private readonly begun = new Map<number, Turn | Span>();
+
+  called(message: JsonObject, seq: number, at: number): void {
+    const sessionId = pick(message, "params.sessionId");
+    if (message.method === "session/prompt") {
+      const label = listAt(message, "params.prompt").map((block) => clip(textAt(block, "text") ?? "", LABEL_CHARS));
+      const turn = { seq, label: clip(label.join(" "), LABEL_CHARS), start: at, spans: [] };
+      this.turns.push(turn);
+      this.running.set(sessionId, { turn, tools: new Map() });
+      this.begun.set(seq, turn);
+    }
+    const { turn, tools } = this.running.get(sessionId) ?? {};
+    if (!turn || !tools || turn.end !== undefined) return;
+    if (message.method === "session/request_permission" || message.method === "elicitation/create") {
+      const tool = tools.get(pick(message, "params.toolCall.toolCallId"));
+      const about = textAt(message, "params.toolCall.title") ?? tool?.label ?? textAt(message, "params.message");
+      const span: Span = { kind: "wait", seq, label: clip(about ?? "", LABEL_CHARS), start: at };
+      turn.spans.push(span);
+      this.begun.set(seq, span);
+    }
+    const update = pick(message, "params.update");
+    const kind = pick(update, "sessionUpdate");
+    const speaks =
+      (kind === "agent_message_chunk" || kind === "agent_thought_chunk") && pick(update, "content.text") !== "";
+    if (speaks || kind === "tool_call") turn.firstToken ??= at;
+    if (kind !== "tool_call" && kind !== "tool_call_update") return;
+    const id = pick(update, "toolCallId");
+    let span = tools.get(id);
+    if (!span) {
+      tools.set(id, (span = { kind: "tool", seq, label: "", start: at }));
+      turn.spans.push(span);
+    }
+    span.label = clip(textAt(update, "title") ?? span.label, LABEL_CHARS);
+    const status = pick(update, "status");
+    if (status === "completed" || status === "failed") span.end ??= at;
+  }
+
+  answered(requestSeq: number, at: number, outcome: string): void {
+    const begun = this.begun.get(requestSeq);
+    this.begun.delete(requestSeq);
+    if (begun) Object.assign(begun, { end: at, outcome });
+  }
+}
