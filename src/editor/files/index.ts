@@ -1,8 +1,13 @@
 import type * as vscode from "vscode";
 import type { TextFiles } from "../../chats/ports.js";
+import { ChatFiles } from "./chat-files.js";
+import { Typing } from "./typing.js";
+import { Writer } from "./writer.js";
 
 /** Returns the way to make each chat's view of the files. */
-export function activateFiles(_context: vscode.ExtensionContext): () => TextFiles {
-  const missing = (): Promise<never> => Promise.reject(new Error("Not built yet."));
-  return () => ({ read: missing, peek: missing, write: missing, saveDirty: async () => ({ saved: [], failed: [] }) });
+export function activateFiles(context: vscode.ExtensionContext): () => TextFiles {
+  const typing = new Typing();
+  context.subscriptions.push(typing);
+  const writer = new Writer(typing);
+  return () => new ChatFiles(typing, writer);
 }

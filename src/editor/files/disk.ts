@@ -1,0 +1,122 @@
+// Whole files as bytes, read within a limit and replaced in one step.
+import { randomUUID } from "node:crypto";
+import * as fs from "node:fs";
+import { access, mkdir, open, readlink, realpath, rename, rm, stat } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+
+/** Agents built on the ACP SDK close the connection on a message over 32 MiB, and JSON adds to the size. */
+export const MAX_FILE_BYTES = 16 * 1024 * 1024;
+
+const REASONS: Record<string, string> = {
+  ENOSPC: "the disk is full",
+  EDQUOT: "the disk quota is used up",
+  EACCES: "it is read-only",
+  EPERM: "it is read-only",
+  EROFS: "its file system is read-only",
+  ENOTDIR: "a part of its path is a file",
+  EEXIST: "a part of its path is a file",
+};
+
+const codeOf = (error: unknown): string => (error as NodeJS.ErrnoException).code ?? "";
+
+function missing(error: unknown): undefined {
+  if (codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR") return undefined;
+  throw error;
+}
+
+export function assertWithinLimit(path: string, bytes: number): void {
+  if (bytes > MAX_FILE_BYTES) throw new Error(`${path} is over the limit of 16 MiB for a text file.`);
+}
+
+/** Undefined if the file is missing. */
+export async function readBytes(path: string): Promise<Buffer | undefined> {
+  // Without O_NONBLOCK, opening a named pipe would wait for its writer.
+  const file = await open(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK).catch(missing);
+  if (!file) return undefined;
+  try {
+    const stats = fs.fstatSync(file.fd);
+    if (!stats.isFile()) throw new Error(`${path} is ${stats.isDirectory() ? "a folder" : "not a regular file"}.`);
+    assertWithinLimit(path, stats.size);
+    return await file.readFile();
+  } finally {
+    file.close().catch(() => {});
+  }
+}
+
+/** Rejects if the file exists and may not be written. */
+export function assertWritable(path: string): Promise<void> {
+  return explained(path, access(path, fs.constants.W_OK).catch(missing));
+}
+
+/** Creates or replaces a file, keeping its mode, owner and links. If it fails, the file is as it was. */
+export async function writeBytes(path: string, bytes: Uint8Array): Promise<void> {
+  await assertWritable(path);
+  await explained(path, replace(path, bytes));
+}
+
+async function explained(path: string, work: Promise<void>): Promise<void> {
+  await work.catch((cause: Error) => {
+    throw new Error(`${path} was not written: ${REASONS[codeOf(cause)] ?? cause.message}.`, { cause });
+  });
+}
+
+async function replace(path: string, bytes: Uint8Array): Promise<void> {
+  const target = await followLinks(path);
+  const old = await stat(target).catch(missing);
+  if (!old) await mkdir(dirname(target), { recursive: true });
+  // A new file would part from the other hard links, and on Windows lose its access list.
+  if (old && (old.nlink > 1 || process.platform === "win32")) return overwrite(target, bytes);
+  try {
+    await swap(target, bytes, old);
+  } catch (error) {
+    // The folder is read-only, the owner is someone else, or the file is mounted into a container.
+    if (!old || !["EACCES", "EPERM", "EBUSY", "EROFS"].includes(codeOf(error))) throw error;
+    overwrite(target, bytes);
+  }
+}
+
+/** Also follows a link whose target does not exist yet. */
+async function followLinks(path: string): Promise<string> {
+  const real = await realpath(path).catch(missing);
+  const link = real ? undefined : await readlink(path).catch(missing);
+  return link ? followLinks(resolve(await realpath(dirname(path)), link)) : (real ?? path);
+}
+
+async function swap(target: string, bytes: Uint8Array, old: fs.Stats | undefined): Promise<void> {
+  const temporary = join(dirname(target), `.gangway-${randomUUID().slice(0, 8)}.tmp`);
+  try {
+    const file = await open(temporary, "wx", old ? 0o600 : 0o666);
+    try {
+      await file.writeFile(bytes);
+      if (old) await file.chown(old.uid, old.gid).then(() => file.chmod(old.mode));
+      await file.datasync();
+    } finally {
+      await file.close();
+    }
+    await rename(temporary, target);
+  } catch (error) {
+    await rm(temporary, { force: true });
+    throw error;
+  }
+}
+
+/** Grows the file first, so that a full disk shows before any old byte is gone. Synchronous, so that no exit splits it. */
+function overwrite(target: string, bytes: Uint8Array): void {
+  const file = fs.openSync(target, "r+");
+  const put = (from: number, to: number): void => {
+    while (from < to) from += fs.writeSync(file, bytes, from, to - from, from);
+  };
+  try {
+    const { size } = fs.fstatSync(file);
+    try {
+      put(size, bytes.length);
+    } catch (error) {
+      fs.ftruncateSync(file, size);
+      throw error;
+    }
+    put(0, Math.min(size, bytes.length));
+    fs.ftruncateSync(file, bytes.length);
+  } finally {
+    fs.closeSync(file);
+  }
+}

@@ -1,0 +1,95 @@
+import * as vscode from "vscode";
+import type { Command, ExitStatus } from "../../terminals/command.js";
+import { LineInput } from "../../terminals/line-input.js";
+import { OutputTail } from "../../terminals/output-tail.js";
+
+const FLUSH_MS = 50;
+/** More than a terminal's scrollback. Of a flood, the window gets only this much at each flush. */
+const FLUSH_BYTES = 128 * 1024;
+/** All controls but colours and cursor moves: others can set the clipboard or pose as shell integration. */
+const UNSAFE = /\x1b[\]P^_X][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[()][\dA-Z]|\x1b(?!\[)|[\x07\x80-\x9f]/g;
+const RESET = "\x1b[0m\x1b[?25h";
+
+/** A VS Code terminal that shows one command after another, and passes the user's keys to the current one. */
+export class Mirror {
+  private readonly screen = new vscode.EventEmitter<string>();
+  private readonly terminal: vscode.Terminal;
+  private current: { command: Command; input: LineInput } | undefined;
+  private unsent = new OutputTail(FLUSH_BYTES);
+  private timer: NodeJS.Timeout | undefined;
+  private state: "opening" | "open" | "closed" = "opening";
+  private atLineStart = true;
+
+  constructor(readonly name: string) {
+    const pty: vscode.Pseudoterminal = {
+      onDidWrite: this.screen.event,
+      open: () => {
+        if (this.state === "opening") this.state = "open";
+        this.flush();
+      },
+      close: () => this.dispose(),
+      handleInput: (keys) => {
+        this.print(this.current?.input.type(keys) ?? "");
+        this.flush();
+      },
+    };
+    this.terminal = vscode.window.createTerminal({
+      name,
+      pty,
+      iconPath: new vscode.ThemeIcon("hubot"),
+      isTransient: true,
+    });
+  }
+
+  get closed(): boolean {
+    return this.state === "closed";
+  }
+
+  get idle(): boolean {
+    return !this.current && !this.closed;
+  }
+
+  begin(command: Command, line: string): void {
+    this.current = { command, input: new LineInput(command) };
+    this.print(`\x1b[1m$ ${line.replace(/[^\P{Cc}\n\t]/gu, "\ufffd")}\x1b[0m\n`);
+  }
+
+  print(text: string): void {
+    if (!text || this.closed) return;
+    this.unsent.append(text);
+    this.atLineStart = text.endsWith("\n");
+    this.timer ??= setTimeout(() => this.flush(), FLUSH_MS);
+  }
+
+  end({ exitCode, signal }: ExitStatus): void {
+    this.current = undefined;
+    const how = signal ? `Ended by ${signal}` : `Exit code ${exitCode}`;
+    this.print(`${this.atLineStart ? "" : "\n"}${RESET}\x1b[${exitCode === 0 ? 2 : 31}m${how}${RESET}\n\n`);
+  }
+
+  show(): void {
+    this.terminal.show();
+  }
+
+  /** Like closing any terminal, this ends its command. */
+  dispose(): void {
+    if (this.closed) return;
+    this.state = "closed";
+    clearTimeout(this.timer);
+    void this.current?.command.kill();
+    this.terminal.dispose();
+    this.screen.dispose();
+  }
+
+  private flush(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    if (this.state !== "open") return;
+    const { output, truncated } = this.unsent.read();
+    this.unsent = new OutputTail(FLUSH_BYTES);
+    // An escape that the pipe cut off from its sequence waits for the rest.
+    if (output.endsWith("\x1b")) this.unsent.append("\x1b");
+    const text = `${truncated ? `${RESET}\n[output skipped]\n` : ""}${output.replace(UNSAFE, "")}`;
+    if (text) this.screen.fire(text.replaceAll("\n", "\r\n"));
+  }
+}
