@@ -1,0 +1,57 @@
+// The real agents' pinned packages, installed into the cache folder at first use.
+import fs from "node:fs";
+import path from "node:path";
+import { cached } from "../../scripts/editor/cache.js";
+import { findEditor } from "../../scripts/editor/find.js";
+import { run } from "../../scripts/editor/run.js";
+
+const PACKAGES = {
+  claude: { name: "@agentclientprotocol/claude-agent-acp", version: "0.117.1", program: "claude-agent-acp", args: [] },
+  codex: { name: "@agentclientprotocol/codex-acp", version: "2.14.1", program: "codex-acp", args: [] },
+  gemini: { name: "@google/gemini-cli", version: "0.72.0", program: "gemini", args: ["--acp"] },
+  opencode: { name: "opencode-ai", version: "1.19.5", program: "opencode", args: ["acp"] },
+  copilot: { name: "@github/copilot", version: "1.0.102", program: "copilot", args: ["--acp"] },
+  qwen: { name: "@qwen-code/qwen-code", version: "0.24.4", program: "qwen", args: ["--acp"] },
+};
+
+export type VendorId = keyof typeof PACKAGES;
+export const VENDORS = Object.keys(PACKAGES) as VendorId[];
+
+/** Some of the agents need Node 22, which code-server brings. */
+export async function agentNode(): Promise<string> {
+  const editor = await findEditor();
+  return editor.kind === "code-server" ? editor.node : process.execPath;
+}
+
+/** OpenCode's launcher is put in place by an install script, and those are not run. */
+function openCodeBinary(modules: string): string {
+  const system = process.platform === "win32" ? "windows" : process.platform;
+  return path.join(modules, `opencode-${system}-${process.arch}`, "bin", "opencode");
+}
+
+export async function installAgent(id: VendorId): Promise<{ command: string; args: string[] }> {
+  const { name, version, program, args } = PACKAGES[id];
+  const folder = await cached(`agents/${id}-${version}`, async (cwd) => {
+    fs.mkdirSync(cwd);
+    fs.writeFileSync(path.join(cwd, "package.json"), JSON.stringify({ dependencies: { [name]: version } }));
+    await run("npm", ["install", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"], { cwd });
+  });
+  const modules = path.join(folder, "node_modules");
+  return { command: id === "opencode" ? openCodeBinary(modules) : path.join(modules, ".bin", program), args };
+}
+
+export type AgentId = VendorId | "gangway";
+const ALL: AgentId[] = [...VENDORS, "gangway"];
+
+function chooseAgents(choice = process.env.GANGWAY_AGENTS || (process.env.CI ? "all" : "claude,gangway")): AgentId[] {
+  const names = choice === "all" ? ALL : choice.split(",");
+  const unknown = names.find((name) => !ALL.includes(name as AgentId));
+  if (unknown) throw new Error(`GANGWAY_AGENTS names "${unknown}". Choose among ${ALL.join(", ")}, or all.`);
+  return names as AgentId[];
+}
+
+/** The agents of this run. */
+export const AGENTS = chooseAgents();
+
+/** Those of `ids` that this run includes, for tests of particular agents. */
+export const agentsAmong = <T extends AgentId>(...ids: T[]): T[] => ids.filter((id) => AGENTS.includes(id));
