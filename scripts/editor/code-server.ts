@@ -5,19 +5,20 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { CodeServer } from "./find.js";
 
-export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
+export async function freePort(wanted = 0): Promise<number> {
+  const server = createServer().listen(wanted, "127.0.0.1");
   await once(server, "listening");
   const { port } = server.address() as AddressInfo;
   await once(server.close(), "close");
   return port;
 }
 
-/** Starts code-server on loopback. Its own launcher is passed over, since conda-forge's splits arguments at spaces. */
+/** Run in place of code-server's launcher, since conda-forge's splits arguments at spaces. */
+export const entryOf = ({ root }: CodeServer): string => path.join(root, "out/node/entry.js");
+
 export function spawnCodeServer(editor: CodeServer, port: number, args: string[], options: SpawnOptions): ChildProcess {
   const quiet = ["--disable-telemetry", "--disable-update-check", "--disable-proxy"];
-  const entry = path.join(editor.root, "out/node/entry.js");
-  return spawn(editor.node, [entry, "--bind-addr", `127.0.0.1:${port}`, ...quiet, ...args], options);
+  return spawn(editor.node, [entryOf(editor), "--bind-addr", `127.0.0.1:${port}`, ...quiet, ...args], options);
 }
 
 export async function untilListening(server: ChildProcess, port: number): Promise<void> {

@@ -72,7 +72,11 @@ export async function findEditor(): Promise<Desktop | CodeServer> {
 }
 
 export function findChromium(): string {
-  const chromium = ["chromium", "chromium-browser", "google-chrome"].map(onPath).find(Boolean);
+  const installed = [
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "C:\\Program Files\\Google\\Chrome\\Application\\chrome.exe",
+  ];
+  const chromium = ["chromium", "chromium-browser", "google-chrome", ...installed].map(onPath).find(Boolean);
   if (chromium) return chromium;
-  throw new Error("The tests need Chromium on PATH. On Debian: apt-get install chromium fonts-noto-cjk");
+  throw new Error("The tests need Chromium on PATH, or Chrome. On Debian: apt-get install chromium fonts-noto-cjk");
 }
