@@ -1,5 +1,7 @@
-import type * as vscode from "vscode";
+import path from "node:path";
+import * as vscode from "vscode";
 import type { AgentDefinition } from "../../chats/ports.js";
+import type { Registry } from "../../client/registry/registry.js";
 import type { Agents, OpenChats } from "../features.js";
 
 export interface RegistryAgents {
@@ -7,10 +9,34 @@ export interface RegistryAgents {
   define(id: string, env: Record<string, string> | undefined): Promise<AgentDefinition>;
 }
 
-export function activateRegistry(
-  _context: vscode.ExtensionContext,
-  _chats: OpenChats,
-  _agents: Agents,
-): RegistryAgents {
-  return { define: async (id) => ({ id, name: id, launch: () => Promise.reject(new Error("Not built yet.")) }) };
+export function activateRegistry(context: vscode.ExtensionContext, chats: OpenChats, agents: Agents): RegistryAgents {
+  const home = path.join(context.globalStorageUri.fsPath, "registry");
+  const open = async (): Promise<Registry> => {
+    const { Registry } = await import("../../client/registry/registry.js");
+    return new Registry(home, vscode.workspace.getConfiguration("gangway").get("registry.url", "").trim());
+  };
+  context.subscriptions.push(
+    vscode.commands.registerCommand("gangway.browseRegistry", async () => {
+      const { browse } = await import("./browse.js");
+      await browse(await open(), chats, agents);
+    }),
+  );
+  return {
+    async define(id, env) {
+      const { readInstalled } = await import("../../client/registry/store.js");
+      const registryId = id.toLowerCase();
+      // Whatever is wrong with it is said at its launch, in the chat.
+      const installed = await readInstalled(home, registryId).catch(() => undefined);
+      return {
+        id,
+        name: installed?.name ?? id,
+        description: installed ? installed.current.version : "Installs from the registry at first use",
+        async launch(chat) {
+          const { launchInChat } = await import("./launch.js");
+          const launch = await launchInChat(await open(), registryId, chat);
+          return { ...launch, env: { ...launch.env, ...env } };
+        },
+      };
+    },
+  };
 }

@@ -1,0 +1,33 @@
+import * as vscode from "vscode";
+import type { Listing } from "../../client/registry/catalog.js";
+import type { Registry } from "../../client/registry/registry.js";
+import { plain } from "./plain.js";
+
+/** Installs under a notification with Cancel. Resolves to false if that, or `signal`, cancelled it. */
+export async function installWithProgress(
+  registry: Registry,
+  listing: Listing,
+  signal?: AbortSignal,
+): Promise<boolean> {
+  const title = plain(`${listing.name} ${listing.version}`);
+  const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
+  return vscode.window.withProgress(options, async (progress, token) => {
+    const button = new AbortController();
+    token.onCancellationRequested(() => button.abort());
+    const cancelled = AbortSignal.any(signal ? [signal, button.signal] : [button.signal]);
+    let shown = { message: "", percent: 0 };
+    const report = (message: string, fraction?: number): void => {
+      const percent = fraction === undefined ? shown.percent : Math.floor(fraction * 100);
+      if (message === shown.message && percent === shown.percent) return;
+      progress.report({ message, increment: percent - shown.percent || undefined });
+      shown = { message, percent };
+    };
+    try {
+      await registry.install(listing, { signal: cancelled, report });
+      return true;
+    } catch (error) {
+      if (cancelled.aborted) return false;
+      throw new Error(`${listing.name} ${listing.version} was not installed. ${(error as Error).message}`);
+    }
+  });
+}
