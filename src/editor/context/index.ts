@@ -1,28 +1,118 @@
 import * as vscode from "vscode";
 import type { ChatHandle } from "../../chats/ports.js";
+import { describeError } from "../../client/errors.js";
+import type { Attachment } from "../../thread/entries.js";
 import type { Mention } from "../../thread/state.js";
 import type { OpenChats } from "../features.js";
+import { fromAddress, fromData, fromUri } from "./attachments.js";
+import { MAX_FILES_AT_ONCE } from "./limits.js";
+import type { Mentions } from "./mentions.js";
+import { forFix, offerFixes } from "./problems.js";
+import { EditorSelection, selectedIn } from "./selection.js";
+import { TerminalOutput } from "./terminal-output.js";
 
-/** What the user can hand to an agent. Each `attach…` ends in `chat.attach`. */
+/** What the user can hand to an agent. Each `attach…` ends in `chat.attach`, or in a notice that says why not. */
 export interface ContextSources {
   /** Names the editor's selection, such as `app.ts:3-9`. */
   readonly selection: string | undefined;
   readonly onDidChangeSelection: vscode.Event<void>;
-  mentions(chat: ChatHandle, query: string): Promise<Mention[]>;
+  /** `show` is called again when slower sources answer, until a newer query comes. */
+  mentions(chat: ChatHandle, query: string, show: (items: Mention[]) => void): Promise<void>;
   attachMention(chat: ChatHandle, id: string): Promise<void>;
-  attachSelection(chat: ChatHandle): void;
+  attachSelection(chat: ChatHandle): Promise<void>;
   attachUris(chat: ChatHandle, uris: string[]): Promise<void>;
-  attachData(chat: ChatHandle, name: string, mimeType: string, base64: string): void;
+  attachData(chat: ChatHandle, name: string, mimeType: string, base64: string): Promise<void>;
 }
 
-export function activateContext(_context: vscode.ExtensionContext, _chats: OpenChats): ContextSources {
+type Source = () => Attachment | Attachment[] | Promise<Attachment>;
+
+export function activateContext(context: vscode.ExtensionContext, chats: OpenChats): ContextSources {
+  const selection = new EditorSelection();
+  const terminals = new TerminalOutput();
+  let loaded: Promise<Mentions> | undefined;
+  const mentions = (): Promise<Mentions> =>
+    (loaded ??= import("./mentions.js").then(({ Mentions }) => {
+      const created = new Mentions(terminals);
+      context.subscriptions.push(created);
+      return created;
+    }));
+  context.subscriptions.push(selection, terminals, offerFixes(), ...registerCommands(chats, terminals));
+
   return {
-    selection: undefined,
-    onDidChangeSelection: new vscode.EventEmitter<void>().event,
-    mentions: async () => [],
-    async attachMention() {},
-    attachSelection() {},
-    async attachUris() {},
-    attachData() {},
+    get selection() {
+      return selection.name;
+    },
+    onDidChangeSelection: selection.onDidChange,
+    mentions: async (chat, query, show) => (await mentions()).complete(chat.roots, query, show),
+    attachMention: (chat, id) => attach(chat, [async () => (await mentions()).attachment(id)]),
+    attachSelection: (chat) => attach(chat, [() => selection.attachments()]),
+    attachUris: (chat, uris) =>
+      attach(
+        chat,
+        uris.map((uri) => () => fromAddress(uri)),
+      ),
+    attachData: (chat, name, mimeType, base64) => attach(chat, [() => fromData(name, mimeType, base64)]),
   };
+}
+
+function registerCommands(chats: OpenChats, terminals: TerminalOutput): vscode.Disposable[] {
+  const { registerCommand } = vscode.commands;
+  const addFiles = async (uris: readonly vscode.Uri[]): Promise<void> =>
+    attach(
+      await chats.show(),
+      uris.map((uri) => () => fromUri(uri)),
+    );
+  const addTerminal = async (part: "output" | "selection"): Promise<void> => {
+    const terminal = vscode.window.activeTerminal;
+    if (!terminal) return void vscode.window.showInformationMessage("No terminal is open.");
+    // It is read before the chat takes the focus.
+    const reading = terminals[part](terminal);
+    await Promise.allSettled([reading]);
+    await attach(await chats.show(), [() => reading]);
+  };
+  return [
+    // The explorer passes the clicked file and all the selected ones; the editor's menu passes only its own.
+    registerCommand("gangway.addToChat", async (clicked?: unknown, selected?: unknown) => {
+      if (Array.isArray(selected) && selected.length > 0) return addFiles(selected as vscode.Uri[]);
+      const editor = vscode.window.activeTextEditor;
+      const uri = clicked instanceof vscode.Uri ? clicked : (editor?.document.uri ?? activeTabUri());
+      if (!uri) return void vscode.window.showInformationMessage("Open a file to add it to the chat.");
+      if (editor?.document.uri.toString() !== uri.toString() || editor.selection.isEmpty) return addFiles([uri]);
+      await attach(await chats.show(), [() => selectedIn(editor)]);
+    }),
+    registerCommand("gangway.attach", async () => {
+      const root = chats.active?.roots[0];
+      const defaultUri = root === undefined ? undefined : vscode.Uri.file(root);
+      const uris = await vscode.window.showOpenDialog({ canSelectMany: true, openLabel: "Attach", defaultUri });
+      if (uris) await addFiles(uris);
+    }),
+    registerCommand("gangway.addTerminalToChat", () => addTerminal("output")),
+    registerCommand("gangway.addTerminalSelectionToChat", () => addTerminal("selection")),
+    registerCommand("gangway.fixWithAgent", async (document: vscode.TextDocument, found: vscode.Diagnostic[]) => {
+      const attachments = forFix(document, found);
+      (await chats.show()).send(found.length === 1 ? "Fix this problem." : "Fix these problems.", attachments);
+    }),
+  ];
+}
+
+/** Such as a picture in its preview. */
+function activeTabUri(): vscode.Uri | undefined {
+  const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
+  return input instanceof vscode.TabInputCustom || input instanceof vscode.TabInputNotebook ? input.uri : undefined;
+}
+
+/** One refusal does not hold back the others. */
+async function attach(chat: ChatHandle, sources: Source[]): Promise<void> {
+  const refuse = (reason: string): void => chat.notice("warning", `Not attached: ${reason}`);
+  const tooMany = `At most ${MAX_FILES_AT_ONCE} files or selections can be added at once.`;
+  if (sources.length > MAX_FILES_AT_ONCE) return refuse(tooMany);
+  for (const source of sources) {
+    try {
+      const attachments = [await source()].flat();
+      if (attachments.length > MAX_FILES_AT_ONCE) return refuse(tooMany);
+      for (const attachment of attachments) chat.attach(attachment);
+    } catch (error) {
+      refuse(describeError(error));
+    }
+  }
 }
