@@ -121,7 +121,9 @@ async function untar(
   const stop = { signal: AbortSignal.any([signal, refused.signal]) };
   const feed = async (chunks: AsyncIterable<Buffer>): Promise<void> => {
     for await (const chunk of chunks) if (!unpack.write(chunk)) await once(unpack, "drain", stop);
-    await Promise.all([once(unpack, "close", stop), unpack.end()]);
+    const closed = once(unpack, "close", stop);
+    unpack.end();
+    await closed;
   };
   try {
     if (format === "tar.gz") await pipeline(createReadStream(archive), createGunzip(), feed, stop);

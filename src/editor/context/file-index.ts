@@ -5,12 +5,13 @@ import fuzzysort, { type Prepared } from "fuzzysort";
 import ignore, { type Ignore } from "ignore";
 import picomatch from "picomatch";
 
-export const MAX_INDEXED = 500_000;
+const MAX_INDEXED = 500_000;
 /** Later ones win. */
 const IGNORE_FILES = [".git/info/exclude", ".gitignore", ".ignore"];
 const PARALLEL_READS = 16;
 /** A match in the name alone beats a similar one that is spread over the path. */
 const PATH_WEIGHT = 0.8;
+export const GOOD_MATCH = 0.5;
 
 export interface IndexedPath {
   /** Relative to the root, with forward slashes. */
@@ -40,6 +41,8 @@ export class FileIndex {
   /** By prefix: the empty string for the root, else a path that ends in a slash. */
   private readonly folders = new Map<string, Folder>();
   private readonly stale = new Set([""]);
+  /** Folders that went, and may be back with other contents. */
+  private readonly replaced = new Set<string>();
   private readonly isExcluded: (relative: string) => boolean;
   private all: IndexedPath[] = [];
   private size = 0;
@@ -54,10 +57,11 @@ export class FileIndex {
 
   /** Notes that a path came, went or, if it is an ignore file, changed. Only its folder is read again. */
   touch(file: string): void {
-    const steps = path.relative(this.root, file).split(path.sep).slice(0, -1);
+    const steps = path.relative(this.root, file).split(path.sep);
     if (steps[0] === "..") return;
+    if (this.folders.has(`${steps.join("/")}/`)) this.replaced.add(`${steps.join("/")}/`);
     let prefix = "";
-    for (const step of steps) {
+    for (const step of steps.slice(0, -1)) {
       if (!this.folders.has(`${prefix}${step}/`)) break;
       prefix += `${step}/`;
     }
@@ -75,8 +79,10 @@ export class FileIndex {
       return top.slice(0, limit).map((found) => ({ found, score: 0 }));
     }
     const options = { limit, threshold: 0 };
-    const byName = fuzzysort.go(query, this.all, { ...options, key: "name" });
-    const byPath = fuzzysort.go(query, this.all, { ...options, key: "path" });
+    const byName = query.includes("/") ? [] : fuzzysort.go(query, this.all, { ...options, key: "name" });
+    // The first letters match nearly every path, which is slow and adds nothing to a full list of good names.
+    const enough = (byName[limit - 1]?.score ?? 0) >= GOOD_MATCH;
+    const byPath = enough ? [] : fuzzysort.go(query, this.all, { ...options, key: "path" });
     const scores = new Map(byPath.map(({ obj, score }) => [obj, score * PATH_WEIGHT]));
     for (const { obj, score } of byName) scores.set(obj, Math.max(score, scores.get(obj) ?? 0));
     return [...scores]
@@ -90,6 +96,8 @@ export class FileIndex {
     // Parents first, since reading one can drop its children.
     const changed = [...this.stale].sort();
     this.stale.clear();
+    for (const prefix of this.replaced) this.forget(prefix);
+    this.replaced.clear();
     for (const start of changed) {
       const known = this.folders.get(start);
       if (start !== "" && !known) continue;

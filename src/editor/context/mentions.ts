@@ -6,6 +6,7 @@ import * as vscode from "vscode";
 import type { Attachment } from "../../thread/entries.js";
 import type { Mention } from "../../thread/state.js";
 import { baseName, fromUri, textAttachment } from "./attachments.js";
+import { GOOD_MATCH } from "./file-index.js";
 import { uncommittedChanges } from "./git-diff.js";
 import { fromProblems, workspaceProblems } from "./problems.js";
 import { fromSymbol, symbolIcon, WorkspaceSymbols } from "./symbols.js";
@@ -20,7 +21,6 @@ const REMEMBERED_ROWS = 2000;
 /** Lifts open files above others that match as well, and keeps symbols just below such files. */
 const OPEN_BONUS = 0.1;
 const SYMBOL_WEIGHT = 0.9;
-const GOOD_MATCH = 0.5;
 
 interface Offer extends Mention {
   score: number;
