@@ -1,0 +1,115 @@
+// Finds credentials in text: those whose values are known, and those that look the part.
+
+export const REDACTED = "[redacted]";
+export const MAX_KNOWN_SECRETS = 5000;
+
+/** A shorter value turns up by chance in ordinary text, so it is removed only from its own field. */
+const MIN_SECRET_CHARS = 4;
+const MIN_SETTING_CHARS = 8;
+/** Enough of a very long secret, such as a key file, to find it by. Its lines are learnt too. */
+const MAX_SECRET_CHARS = 4096;
+
+const NAME = String.raw`(?:token|secret|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret|auth|license|[_-])[_-]?key|authorization|cookie|[_-](?:pass|pwd|pat|dsn))`;
+const SECRET_NAME = new RegExp(`${NAME}(?:[_-]?(?:id|value|\\d+))?$`, "i");
+
+/** Group 1 is the secret, if there is one; otherwise the whole match. Each starts at a fixed word, to stay linear. */
+const SHAPES = [
+  /\b(?:sk|pk|rk|xai|gsk|hf|npm|glpat|gh[pousr]|github_pat|xox[a-z])[-_](?=[\w-]{0,80}\d)[\w-]{16,}/dg,
+  /\b(?:AIza[\w-]{30,}|ya29\.[\w.-]{20,}|A[KS]IA[A-Z0-9]{16}\b)/dg,
+  /(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/dg,
+  /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\w\s+/=:,\\]*(?:-----END [A-Z ]{0,20}PRIVATE KEY-----)?/dg,
+  /\b(?:Bearer|Basic) (?![a-z]+\b(?![-.=+/]))([\w.~+/=-]{8,})/dg,
+  /:\/\/([^\s/@"']{1,512})@/dg,
+  /[?&#](?:key|code|sig|signature|auth|state)=([^\s&#"'\\]+)/dgi,
+  /\b(?:set-)?cookie: ?([^\n"']+)/dgi,
+  new RegExp(String.raw`${NAME}\\?["']?[ \t]{0,3}[:=][ \t]{0,3}\\?["']([^"'\\\n]{4,})`, "dgi"),
+  new RegExp(
+    String.raw`${NAME}(?:=|: )(?:(?:Bearer|Basic|token) )?(?!(?:string|number|boolean)\b)([^\s"'&,;\\=]{6,}=*)`,
+    "dgi",
+  ),
+  new RegExp(String.raw`(?<![\w-])-[\w-]{0,30}${NAME} +"?([^\s"-][^\s"]*)`, "dgi"),
+  /(?<![\w.+-])[\w.+-]{1,64}@[a-z\d-]{1,63}(?:\.[a-z\d-]{1,63}){0,4}\.[a-z]{2,24}\b/dgi,
+];
+
+export function isSecretName(name: string): boolean {
+  return SECRET_NAME.test(name);
+}
+
+export class Secrets {
+  private readonly known = new Set<string>();
+  private matcher: RegExp | undefined;
+
+  /** A value that is a secret or a personal detail, wherever it turns up. */
+  add(value: string): void {
+    const parts = [value, /^(?:Bearer|Basic|token) (.+)/i.exec(value)?.[1] ?? ""];
+    if (value.includes("\n"))
+      parts.push(...value.split(/\r?\n/).filter((line) => line.length >= 2 * MIN_SETTING_CHARS));
+    for (const part of parts) {
+      const secret = part.trim().slice(0, MAX_SECRET_CHARS);
+      if (secret.length < MIN_SECRET_CHARS || secret === REDACTED) continue;
+      const base64 = Buffer.from(secret).toString("base64").replace(/=+$/, "");
+      const inUrl = new URLSearchParams({ "": secret }).toString().slice(1);
+      for (const form of [secret, JSON.stringify(secret).slice(1, -1), inUrl, inUrl.replaceAll("+", "%20"), base64]) {
+        this.known.add(form);
+      }
+    }
+    if (this.known.size > MAX_KNOWN_SECRETS) throw new Error("The trace holds too many secrets to redact them all.");
+    this.matcher = undefined;
+  }
+
+  /** A variable, header or argument, which may be a secret or a mere setting. Paths are needed to read a trace. */
+  addSetting(name: string, value: string): void {
+    const isPath = /^(?:\/[^+=]*$|[a-z]:\\)/i.test(value);
+    if (isSecretName(name) || (value.length >= MIN_SETTING_CHARS && !isPath)) this.add(value);
+    else this.addShaped(value);
+  }
+
+  /** Learns the parts of a text that look like secrets, so that they are found without their context too. */
+  addShaped(text: string): void {
+    for (const [start, end] of rangesOf(SHAPES, text)) this.add(text.slice(start, end));
+  }
+
+  scrub(text: string): string {
+    return this.scrubPieces([text])[0] ?? "";
+  }
+
+  /** Treats the pieces as one text, since a streamed secret arrives a few characters at a time. */
+  scrubPieces(pieces: readonly string[]): string[] {
+    const longestFirst = (): string[] => [...this.known].sort((a, b) => b.length - a.length);
+    const escape = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+    // The look-ahead finds secrets that overlap.
+    this.matcher ??= new RegExp(`(?=(${longestFirst().map(escape).join("|") || "(?!)"}))`, "dg");
+    const ranges = rangesOf([this.matcher, ...SHAPES], pieces.join(""));
+    let [offset, next] = [0, 0];
+    return pieces.map((piece) => {
+      const [from, to] = [offset, (offset += piece.length)];
+      let [kept, cursor] = ["", from];
+      for (let range; (range = ranges[next]) && range[0] < to; next++) {
+        if (range[0] >= from) kept += piece.slice(cursor - from, range[0] - from) + REDACTED;
+        cursor = range[1];
+        if (cursor > to) break;
+      }
+      return kept + piece.slice(cursor - from);
+    });
+  }
+}
+
+/** In order, with those that overlap merged. */
+function rangesOf(patterns: RegExp[], text: string): [number, number][] {
+  const found: [number, number][] = [];
+  for (const pattern of patterns) {
+    pattern.lastIndex = 0;
+    for (let match; (match = pattern.exec(text));) {
+      const range = match.indices?.[1] ?? match.indices?.[0];
+      if (range) found.push([range[0], range[1]]);
+      if (!match[0]) pattern.lastIndex++;
+    }
+  }
+  const merged: [number, number][] = [];
+  for (const range of found.sort((a, b) => a[0] - b[0])) {
+    const last = merged.at(-1);
+    if (last && range[0] < last[1]) last[1] = Math.max(last[1], range[1]);
+    else merged.push(range);
+  }
+  return merged;
+}
