@@ -1,4 +1,5 @@
 // Files, ranges and pasted bytes as attachments. A refusal is thrown, with its reason.
+import { createHash } from "node:crypto";
 import path from "node:path";
 import * as vscode from "vscode";
 import type { Attachment } from "../../thread/entries.js";
@@ -25,6 +26,12 @@ export function baseName(uri: vscode.Uri): string {
 export function textAttachment(name: string, uri: string, text: string, mimeType?: string): Attachment {
   if (Buffer.byteLength(text) > MAX_TEXT_BYTES) throw tooLarge(name, MAX_TEXT_BYTES);
   return { type: "text", name, uri, text, mimeType };
+}
+
+/** For content that has no file. A chip replaces one with its address, so different content needs a different one. */
+export function looseUri(kind: string, name: string, content: string): string {
+  const digest = createHash("sha256").update(content).digest("hex").slice(0, 8);
+  return `gangway:${kind}/${digest}/${encodeURIComponent(name.replace(/\p{Surrogate}/gu, ""))}`;
 }
 
 /** Such as `3-9`, counting from 1. A range that ends at the start of a line does not include that line. */
@@ -74,7 +81,7 @@ export async function fromData(name: string, mimeType: string, data: string): Pr
   if (Buffer.byteLength(data, "base64") > MAX_DATA_BYTES) throw tooLarge(name, MAX_DATA_BYTES);
   if (data === "") throw new Error(`${name} is empty.`);
   if (mimeType.startsWith("audio/") || [...MEDIA_TYPES.values()].includes(mimeType)) return media(name, mimeType, data);
-  const uri = `gangway:pasted/${encodeURIComponent(name)}`;
+  const uri = looseUri("pasted", name, data);
   // The browser's type is no guide to text: it calls a `.ts` file a video.
   const text = await vscode.workspace.decode(Buffer.from(data, "base64")).then(undefined, () => undefined);
   if (text === undefined || text.includes("\uFFFD") || mimeType === "application/pdf") {

@@ -2,7 +2,7 @@
 import { stripVTControlCharacters } from "node:util";
 import * as vscode from "vscode";
 import type { Attachment } from "../../thread/entries.js";
-import { textAttachment } from "./attachments.js";
+import { looseUri, textAttachment } from "./attachments.js";
 
 const TAIL_CHARS = 64 * 1024;
 
@@ -68,7 +68,7 @@ export class TerminalOutput implements vscode.Disposable {
 
 function attachment(name: string, text: string): Attachment {
   if (text.trim() === "") throw new Error("The terminal has no text to attach.");
-  return textAttachment(name, `gangway:terminal/${encodeURIComponent(name)}`, text);
+  return textAttachment(name, looseUri("terminal", name, text), text);
 }
 
 /** Without colours and shell integration's marks, and with only the last state of each redrawn line. */
