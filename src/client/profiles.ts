@@ -4,6 +4,8 @@ export interface AgentProfile {
   readsThroughClient?: boolean;
   /** The mode in which it asks before it edits. */
   askingMode?: string;
+  /** Where it has no asking mode: the environment in which it asks. The user's own values win. */
+  askingEnv?: Record<string, string>;
   /** A read of a missing file must answer with empty content instead of an error. */
   missingFileIsEmpty?: boolean;
   /** The text of an embedded resource never reaches its model. */
@@ -19,7 +21,21 @@ export interface AgentProfile {
 }
 
 /** Keyed by `agentInfo.name`. */
-const PROFILES: Record<string, AgentProfile> = {};
+const PROFILES: Record<string, AgentProfile> = {
+  // Starts in `auto`, which edits unasked.
+  "@agentclientprotocol/claude-agent-acp": { askingMode: "default", authErrorKind: "authentication_failed" },
+  // Starts in `agent`, which edits the workspace unasked.
+  "@agentclientprotocol/codex-acp": { askingMode: "read-only" },
+  // Takes any error from a read for a failure, and then refuses to create the file.
+  "gemini-cli": { missingFileIsEmpty: true, mcpNeedsTrustedFolder: true },
+  // Neither of its modes asks: only its configuration can make it.
+  OpenCode: { askingEnv: { OPENCODE_PERMISSION: '{"edit":"ask","bash":"ask"}' } },
+  // Reduces an embedded resource to its path, and logs stdio servers as rejected.
+  Copilot: { ignoresEmbeddedText: true, dropsStdioMcp: true },
+  // Starts in `auto`, which edits unasked.
+  "qwen-code": { askingMode: "default", readsThroughClient: true },
+  gangway: { readsThroughClient: true },
+};
 
 export function profileOf(agentName: string | undefined): AgentProfile {
   return agentName !== undefined && Object.hasOwn(PROFILES, agentName) ? (PROFILES[agentName] ?? {}) : {};

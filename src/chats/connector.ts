@@ -1,0 +1,148 @@
+import { AgentFailure, needsSignIn } from "../client/errors.js";
+import type { AgentLaunch } from "../client/launch.js";
+import { Emitter } from "../thread/emitter.js";
+import type { Conversation } from "./conversation.js";
+import { failureQuestion } from "./failures.js";
+import type { ChatHost } from "./host.js";
+import type { Link } from "./link.js";
+import { signIn } from "./sign-in.js";
+import { nested, onAbort, unlessAborted } from "./signals.js";
+
+export interface ConnectorSteps {
+  launch(): Promise<AgentLaunch>;
+  spawn(launch: AgentLaunch, signal: AbortSignal): Link;
+  open(link: Link): Promise<void>;
+  /** Whether a turn is under way, which then reports a lost process itself. */
+  isInTurn(): boolean;
+}
+
+/** Keeps a chat connected: starts its agent, and sees the user through failures and sign-in until a session is open. */
+export class Connector {
+  /** The latest process, which may have ended. */
+  link: Link | undefined;
+  isStarting = false;
+  private readonly changes = new Emitter<void>();
+  readonly onChange = this.changes.on;
+  /** The lifetime of the latest process, and of the questions about it. */
+  private run: AbortController;
+  private opening: Promise<Link> | undefined;
+  private hasFailed = false;
+  private hasJustSignedIn = false;
+
+  constructor(
+    private readonly conversation: Conversation,
+    private readonly host: Pick<ChatHost, "runInteractively" | "userMemory">,
+    private readonly steps: ConnectorSteps,
+  ) {
+    this.run = nested(conversation.signal);
+  }
+
+  /** The process, if it has an open session and is ready for a prompt. */
+  get ready(): Link | undefined {
+    return !this.opening && this.link?.isAlive && this.link.sessionId ? this.link : undefined;
+  }
+
+  /** Waits for an open session, through any number of retries. Rejects only when the chat closes. */
+  session(): Promise<Link> {
+    if (this.hasFailed) this.drop();
+    const { ready } = this;
+    if (ready) return Promise.resolve(ready);
+    return (this.opening ??= this.connect().finally(() => {
+      this.opening = undefined;
+      this.setStarting(false);
+    }));
+  }
+
+  /** Starts connecting, without waiting. */
+  wake(): void {
+    this.session().catch(() => {});
+  }
+
+  /** Ends the process and withdraws the questions about it. The next `session` starts another. */
+  drop(): void {
+    const { run } = this;
+    this.run = nested(this.conversation.signal);
+    this.hasFailed = false;
+    run.abort();
+  }
+
+  /** Resolves to false if the user did not sign in. Afterwards `session` gives a process that should know. */
+  async signIn(link: Link, cause: unknown, signal: AbortSignal): Promise<boolean> {
+    // Some agents read their credentials only as they start.
+    const needsRestart = cause !== undefined && this.hasJustSignedIn;
+    const result = needsRestart ? "elsewhere" : await signIn(this.conversation, link, this.host, cause, signal);
+    this.hasJustSignedIn = result === "authenticated";
+    if (result === "elsewhere") this.drop();
+    return result !== "dismissed";
+  }
+
+  /** A prompt went through, so the next call for a sign-in is a new one. */
+  signedIn(): void {
+    this.hasJustSignedIn = false;
+  }
+
+  private async connect(): Promise<Link> {
+    for (;;) {
+      this.conversation.signal.throwIfAborted();
+      if (!this.link?.isAlive) this.drop();
+      const { signal } = this.run;
+      this.setStarting(true);
+      try {
+        const link = this.link?.isAlive ? this.link : await unlessAborted(this.start(signal), signal);
+        await unlessAborted(this.steps.open(link), link.connection.signal);
+        onAbort(link.connection.signal, () => this.lost(link, signal));
+        return link;
+      } catch (error) {
+        if (!signal.aborted) await this.recover(error, signal);
+      }
+    }
+  }
+
+  private async start(signal: AbortSignal): Promise<Link> {
+    const launch = await this.steps.launch();
+    const key = `askingEnv.v1.${this.conversation.state.agent.id}`;
+    const spawn = async (asking: Record<string, string> | undefined): Promise<Link> => {
+      signal.throwIfAborted();
+      const unset = Object.entries(asking ?? {}).filter(([name]) => process.env[name] === undefined);
+      const link = (this.link = this.steps.spawn(
+        { ...launch, env: { ...Object.fromEntries(unset), ...launch.env } },
+        signal,
+      ));
+      await link.initialize();
+      return link;
+    };
+    // Only the handshake tells which agent this is, so the first run of one that needs an environment is repeated.
+    const assumed = this.host.userMemory.get<Record<string, string>>(key);
+    const link = await spawn(assumed);
+    const { askingEnv } = link.profile;
+    if (JSON.stringify(askingEnv) === JSON.stringify(assumed)) return link;
+    await Promise.all([link.connection.close(), this.host.userMemory.update(key, askingEnv)]);
+    return spawn(askingEnv);
+  }
+
+  private async recover(error: unknown, signal: AbortSignal): Promise<void> {
+    const { link } = this;
+    this.setStarting(false);
+    if (link?.isAlive && needsSignIn(error, link.profile) && (await this.signIn(link, error, signal))) return;
+    void link?.connection.close();
+    if (signal.aborted) return;
+    this.hasFailed = true;
+    const title = `${this.conversation.state.agent.name} could not start`;
+    // With no room for the question, wait for the next prompt rather than spin.
+    if (!(await this.conversation.ask(failureQuestion(title, error), signal))) {
+      await new Promise<void>((resolve) => onAbort(signal, resolve));
+    }
+  }
+
+  private lost(link: Link, run: AbortSignal): void {
+    const cause: unknown = link.connection.signal.reason;
+    if (run.aborted || this.steps.isInTurn() || !(cause instanceof AgentFailure)) return;
+    const question = failureQuestion(`${this.conversation.state.agent.name} has stopped`, cause);
+    void this.conversation.ask({ ...question, optional: true }, run).then((retry) => retry && this.wake());
+  }
+
+  private setStarting(isStarting: boolean): void {
+    this.isStarting = isStarting;
+    this.changes.emit();
+  }
+}

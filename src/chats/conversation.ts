@@ -1,0 +1,82 @@
+import { randomBytes, randomUUID } from "node:crypto";
+import { Emitter } from "../thread/emitter.js";
+import type { Severity } from "../thread/entries.js";
+import { Reducer } from "../thread/reducer.js";
+import type { ChatState, FieldValue, Question, Request } from "../thread/state.js";
+import type { Transcript } from "../thread/transcript.js";
+import { onAbort } from "./signals.js";
+
+export interface Answer {
+  choice: string;
+  values?: Record<string, FieldValue>;
+}
+
+export const MAX_OPEN_REQUESTS = 100;
+
+/** What the user sees of a chat: its transcript, its state, and the requests that wait for an answer. */
+export class Conversation {
+  readonly reducer: Reducer;
+  private readonly changes = new Emitter<Partial<ChatState>>();
+  private readonly waiting = new Map<string, (answer: Answer | undefined) => void>();
+  readonly onState = this.changes.on;
+
+  constructor(
+    readonly transcript: Transcript,
+    private current: ChatState,
+    /** Aborts when the chat closes. */
+    readonly signal: AbortSignal,
+  ) {
+    this.reducer = new Reducer(transcript, `${randomBytes(4).toString("hex")}-`);
+    onAbort(signal, () => this.waiting.forEach((settle) => settle(undefined)));
+  }
+
+  get state(): ChatState {
+    return this.current;
+  }
+
+  update(change: Partial<ChatState>): void {
+    this.current = { ...this.current, ...change };
+    this.changes.emit(change);
+  }
+
+  notice(severity: Severity, title: string, detail?: string): void {
+    const last = this.transcript.entries.at(-1);
+    if (last?.type === "notice" && last.title === title && last.detail === detail) return;
+    this.reducer.apply({ type: "notice", severity, title, detail });
+  }
+
+  /** Resolves to undefined when `signal` aborts or the chat closes first. */
+  request(request: Request, signal: AbortSignal = this.signal): Promise<Answer | undefined> {
+    if (signal.aborted || this.signal.aborted) return Promise.resolve(undefined);
+    if (this.waiting.size >= MAX_OPEN_REQUESTS) {
+      this.notice("warning", `More than ${MAX_OPEN_REQUESTS} requests were open at once, so the others were refused.`);
+      return Promise.resolve(undefined);
+    }
+    return new Promise((resolve) => {
+      const settle = (answer: Answer | undefined): void => {
+        forget();
+        this.waiting.delete(request.id);
+        this.update({ requests: this.current.requests.filter(({ id }) => id !== request.id) });
+        resolve(answer);
+      };
+      const forget = onAbort(signal, () => settle(undefined));
+      this.waiting.set(request.id, settle);
+      this.update({ requests: [...this.current.requests, request] });
+    });
+  }
+
+  async ask(question: Question, signal?: AbortSignal): Promise<string | undefined> {
+    return (await this.request({ ...question, type: "question", id: randomUUID() }, signal))?.choice;
+  }
+
+  /** Ignores a choice that the request did not offer. */
+  answer(requestId: string, answer: Answer): void {
+    const request = this.current.requests.find(({ id }) => id === requestId);
+    if (request && choicesOf(request).includes(answer.choice)) this.waiting.get(requestId)?.(answer);
+  }
+}
+
+function choicesOf(request: Request): string[] {
+  if (request.type === "form") return ["accept", "decline", "cancel"];
+  return (request.type === "permission" ? request.options : request.choices).map(({ id }) => id);
+}

@@ -1,0 +1,12 @@
+import { AgentFailure, describeError } from "../client/errors.js";
+import type { Question } from "../thread/state.js";
+
+export function failureQuestion(title: string, error: unknown): Question {
+  return {
+    title,
+    severity: "error",
+    detail: describeError(error),
+    code: error instanceof AgentFailure ? `$ ${error.command}\n${error.stderr}`.trimEnd() : undefined,
+    choices: [{ id: "retry", label: "Retry", primary: true }],
+  };
+}

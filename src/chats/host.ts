@@ -1,0 +1,39 @@
+import type { AgentConnection } from "../client/connection.js";
+import type { AgentLaunch } from "../client/launch.js";
+import type { Location } from "../thread/entries.js";
+import type { ChangeTracker, ChatHandle, Terminals, TextFiles, ToolServers } from "./ports.js";
+import type { ProposedFile } from "./proposal.js";
+
+/** Small values that outlive the window, out of the reach of a workspace's files. */
+export interface Memory {
+  get<T>(key: string): T | undefined;
+  update(key: string, value: unknown): PromiseLike<void>;
+}
+
+export interface Proposal {
+  title: string;
+  files: ProposedFile[];
+  /** Answers the request with the agent's option to allow or reject once. */
+  decide(allow: boolean): void;
+}
+
+/** Everything that a chat needs from the editor around it. */
+export interface ChatHost {
+  readonly userMemory: Memory;
+  readonly workspaceMemory: Memory;
+  savesBeforePrompt(): boolean;
+  /** Resolves once agents may start in this workspace. */
+  whenTrusted(chat: ChatHandle): Promise<void>;
+  launch(chat: ChatHandle): Promise<AgentLaunch>;
+  connected(chat: ChatHandle, connection: AgentConnection): void;
+  files(): TextFiles;
+  terminals(agentName: string): Terminals;
+  trackChanges(chat: ChatHandle): ChangeTracker;
+  toolServers(chat: ChatHandle): ToolServers;
+  /** Shows a native diff, without taking the focus, until `signal` aborts. Returns the way to show it again. */
+  propose(proposal: Proposal, signal: AbortSignal): () => void;
+  /** Runs a program where the user can type to it, and resolves to its exit code. */
+  runInteractively(title: string, launch: AgentLaunch, cwd: string, signal: AbortSignal): Promise<number | undefined>;
+  openUrl(url: string): Promise<void>;
+  follow(location: Location): void;
+}

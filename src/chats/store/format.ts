@@ -1,0 +1,67 @@
+// A stored chat is a folder of three files. docs/architecture.md describes them.
+import * as z from "zod";
+import { listOf, maybe } from "../../client/lenient.js";
+import type { Patch } from "../../thread/patches.js";
+import type { Plan, Usage } from "../../thread/state.js";
+import type { Unsent } from "../composer.js";
+
+export const CHAT_FORMAT = 1;
+export const FILES = { meta: "chat.json", log: "log.jsonl", unsent: "unsent.json" } as const;
+
+const text = z.string();
+const anObject = <T>(): z.ZodType<T> => z.custom<T>((value) => typeof value === "object" && value !== null);
+
+export const ChatMeta = z.object({
+  id: text,
+  title: text,
+  /** The user gave the title, so the agent's no longer replaces it. */
+  renamed: maybe(z.boolean()),
+  agent: z.object({ id: text, name: text }),
+  roots: z.tuple([text], text),
+  updatedAt: z.number(),
+  session: maybe(z.object({ id: text, fork: maybe(z.boolean()) })),
+  chosen: z.record(text, z.union([text, z.boolean()])).catch({}),
+  /** What the next prompt must tell the agent. */
+  notes: z.record(text, text).catch({}),
+  plans: listOf(anObject<Plan>()).catch([]),
+  usage: maybe(anObject<Usage>()),
+});
+export type ChatMeta = z.infer<typeof ChatMeta>;
+
+const Message = z.object({ text, attachments: listOf(anObject<Unsent["draft"]["attachments"][number]>()) });
+export const StoredUnsent: z.ZodType<Unsent> = z.object({ draft: Message, queue: listOf(Message) });
+export const nothingUnsent = (): Unsent => ({ draft: { text: "", attachments: [] }, queue: [] });
+
+export function parseJson(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Each line is one batch. A line torn by a kill or a full disk is dropped whole, and the others stand. */
+export function parseLog(log: string): Patch[] {
+  return log.split("\n").flatMap((line) => {
+    const batch = line && parseJson(line);
+    return Array.isArray(batch) ? batch.filter(isPatch) : [];
+  });
+}
+
+function isPatch(value: unknown): value is Patch {
+  const patch = value as Patch | null;
+  switch (patch?.op) {
+    case "put": {
+      const { entry } = patch as Partial<typeof patch>;
+      if (typeof entry?.id !== "string") return false;
+      return entry.type !== "tool" || (Array.isArray(entry.content) && Array.isArray(entry.locations));
+    }
+    case "terminal":
+      return typeof (patch as Partial<typeof patch>).terminal?.output === "string";
+    case "append":
+    case "output":
+      return typeof patch.text === "string";
+    default:
+      return false;
+  }
+}
