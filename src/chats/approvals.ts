@@ -18,6 +18,7 @@ export const diffsOf = (tool: ToolEntry | undefined): Diff[] => tool?.content.fi
 
 /** Answers an agent's permission requests: by the user's rules, or else by the user. */
 export class Approvals {
+  private readonly approved = new Map<string, Diff>();
   private readonly reopeners = new Map<string, () => void>();
 
   constructor(
@@ -45,6 +46,8 @@ export class Approvals {
     const option = this.byRule(tool, options) ?? (await this.byUser(tool, options, signal));
     if (!option) return { outcome: { outcome: "cancelled" } };
     const allowed = option.kind.startsWith("allow");
+    for (const diff of allowed ? diffsOf(tool) : [])
+      this.approved.set(path.resolve(this.conversation.state.cwd, diff.path), diff);
     // Codex never closes a rejected call.
     apply({
       type: "tool",
@@ -52,6 +55,13 @@ export class Approvals {
       change: { decision: { label: option.label, allowed }, ...(!allowed && { status: "cancelled" }) },
     });
     return { outcome: { outcome: "selected", optionId: option.id } };
+  }
+
+  /** What the agent started from, if it now writes exactly the text of the diff that was last approved for the file. */
+  takeBasis(file: string, content: string): string | undefined {
+    const diff = this.approved.get(file);
+    this.approved.delete(file);
+    return (diff?.newText === content && diff.oldText) || undefined;
   }
 
   reopen(requestId: string): void {
@@ -86,7 +96,10 @@ export class Approvals {
         if (choice !== undefined) this.conversation.answer(id, { choice });
         else this.conversation.notice("info", "The agent offers no such one-time answer. Choose one of its options.");
       };
-      this.reopeners.set(id, this.host.propose({ title: tool.title, files, decide }, open.signal));
+      this.reopeners.set(
+        id,
+        this.host.propose({ chatId: this.conversation.state.id, title: tool.title, files, decide }, open.signal),
+      );
     }
     const answer = await answered;
     open.abort();

@@ -115,6 +115,21 @@ export class Chat implements ChatHandle {
     return this.life.signal;
   }
 
+  /** No prompt has been sent in it. */
+  get isUnused(): boolean {
+    return !this.session && this.entries.every(({ type }) => type === "notice");
+  }
+
+  get isWaiting(): boolean {
+    return this.state.requests.some((request) => request.type !== "question" || !request.optional);
+  }
+
+  /** Closing it would interrupt nothing, and hide no change that awaits review. */
+  get isResting(): boolean {
+    const isBusy = (entry: Entry): boolean => entry.type === "subagent" && entry.state === "running";
+    return !this.turns.current && !this.isWaiting && !this.state.changes?.files.length && !this.entries.some(isBusy);
+  }
+
   get meta(): ChatMeta {
     const { id, session, updatedAt } = this;
     const { agent, plans, usage } = this.state;

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { Emitter } from "../thread/emitter.js";
 import type { Attachment } from "../thread/entries.js";
 import type { Chip } from "../thread/state.js";
+import { sizeOf } from "../thread/transcript.js";
 import type { Conversation } from "./conversation.js";
 
 export interface Message {
@@ -16,6 +17,8 @@ export interface Unsent {
 }
 
 export const MAX_ATTACHMENTS = 100;
+/** Agents on the official SDK close the connection at 32 MiB. */
+const MAX_ATTACHED_CHARS = 30_000_000;
 
 /** The draft, its chips, and the messages that wait for the turn to end. */
 export class Composer {
@@ -63,6 +66,10 @@ export class Composer {
     );
     if (!same && this.attachments.size >= MAX_ATTACHMENTS) {
       return this.conversation.notice("warning", `A message can carry ${MAX_ATTACHMENTS} attachments, and no more.`);
+    }
+    const kept = [...this.attachments.values()].filter((it) => it !== same?.[1]);
+    if (sizeOf([...kept, attachment]) > MAX_ATTACHED_CHARS) {
+      return this.conversation.notice("warning", `${attachment.name} would take the message over its limit of 30 MB.`);
     }
     this.attachments.set(same?.[0] ?? randomUUID(), attachment);
     this.publish();

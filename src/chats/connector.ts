@@ -58,6 +58,11 @@ export class Connector {
     this.session().catch(() => {});
   }
 
+  /** Starts the agent of a chat that has come into sight for the first time. */
+  wakeOnce(): void {
+    if (!this.link && !this.opening) this.wake();
+  }
+
   /** Ends the process and withdraws the questions about it. The next `session` starts another. */
   drop(): void {
     const { run } = this;
@@ -74,6 +79,23 @@ export class Connector {
     this.hasJustSignedIn = result === "authenticated";
     if (result === "elsewhere") this.drop();
     return result !== "dismissed";
+  }
+
+  /** For the user's own command. A chat that is not ready shows the methods by itself, if it needs them. */
+  async offerSignIn(): Promise<void> {
+    const link = await this.session().catch(() => undefined);
+    if (link && (await this.signIn(link, undefined, link.connection.signal))) this.wake();
+  }
+
+  async signOut(): Promise<void> {
+    const link = await this.session();
+    const { name } = this.conversation.state.agent;
+    if (!link.capabilities.auth?.logout)
+      return this.conversation.notice("info", `${name} offers no way to sign out from here.`);
+    await link.agent.request("logout", {});
+    this.conversation.notice("info", `Signed out of ${name}.`);
+    // Its session may not work any more. The next prompt starts afresh, and asks for a sign-in.
+    if (!this.steps.isInTurn()) this.drop();
   }
 
   /** A prompt went through, so the next call for a sign-in is a new one. */

@@ -11,6 +11,7 @@ export interface Memory {
 }
 
 export interface Proposal {
+  chatId: string;
   title: string;
   files: ProposedFile[];
   /** Answers the request with the agent's option to allow or reject once. */

@@ -24,7 +24,7 @@ export class Inbox {
   /** Updates can come before the answer that names the session. */
   private early: Parameters<Inbox["receive"]>[] = [];
   private history: "live" | "show" | "skip" = "live";
-  private readonly children = new Map<string, { entryId: string; depth: number }>();
+  private readonly children = new Map<string, { entryId: string; depth: number; work: AbortController }>();
 
   constructor(
     private readonly conversation: Conversation,
@@ -68,8 +68,19 @@ export class Inbox {
     return sessionId === undefined ? undefined : this.children.get(sessionId)?.entryId;
   }
 
-  sessionOf(entryId: string): string | undefined {
-    return [...this.children].find(([, child]) => child.entryId === entryId)?.[0];
+  /** Aborts when the user cancels this child session. */
+  childSignal(sessionId: string): AbortSignal | undefined {
+    return this.children.get(sessionId)?.work.signal;
+  }
+
+  /** Ends the open requests of a subagent that can be cancelled, and names its session. */
+  interrupt(entryId: string): string | undefined {
+    const entry = this.conversation.transcript.entry(entryId);
+    const [sessionId, child] = [...this.children].find(([, it]) => it.entryId === entryId) ?? [];
+    if (!child || entry?.type !== "subagent" || !entry.canCancel) return undefined;
+    child.work.abort();
+    child.work = new AbortController();
+    return sessionId;
   }
 
   apply(sessionId: string, event: ThreadEvent, seq?: number): void {
@@ -79,7 +90,9 @@ export class Inbox {
     if (event.type === "subagent" && (depth > MAX_SUBAGENT_DEPTH || event.sessionId === this.sessionId)) return;
     const entry = this.conversation.reducer.apply(event.type === "mail" ? this.addressed(event) : event, from?.entryId);
     if (!entry) return;
-    if (event.type === "subagent") this.children.set(event.sessionId, { entryId: entry.id, depth });
+    if (event.type === "subagent" && !this.children.has(event.sessionId)) {
+      this.children.set(event.sessionId, { entryId: entry.id, depth, work: new AbortController() });
+    }
     this.listener.changed(entry, this.history === "live", seq);
   }
 

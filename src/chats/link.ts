@@ -74,6 +74,12 @@ export class Link implements ProcessServices, Recipient {
     this.profile = profileOf(agentInfo?.name);
   }
 
+  /** Only where the agent said that it can be cancelled. Its open requests are answered `cancelled`. */
+  cancelSubagent(entryId: string): void {
+    const sessionId = this.inbox.interrupt(entryId);
+    if (sessionId !== undefined) this.cancel(sessionId);
+  }
+
   /** A closed connection reports itself, so a failure here needs no handling. */
   cancel(sessionId = this.sessionId): void {
     this.agent.notify("session/cancel", { sessionId }).catch(() => {});

@@ -82,8 +82,11 @@ export interface TextFiles {
   read(path: string): Promise<string | undefined>;
   /** The same text, for Gangway's own use: it does not count as something that the agent has seen. */
   peek(path: string): Promise<string | undefined>;
-  /** Merges with what the user typed since the agent's read. Rejects with the reason, and then changes nothing. */
-  write(path: string, content: string): Promise<void>;
+  /**
+   * Merges with what the user typed since the agent's read, or since `basedOn` where an approved diff tells what the
+   * agent started from. Rejects with the reason, and then changes nothing.
+   */
+  write(path: string, content: string, basedOn?: string): Promise<void>;
   /** Saves the dirty files under the roots, unformatted, and names them. */
   saveDirty(roots: readonly string[]): Promise<{ saved: string[]; failed: string[] }>;
 }

@@ -20,7 +20,7 @@ function prose(text: string): string {
   );
 }
 
-export function toMarkdown(state: ChatState, transcript: Transcript): string {
+export function toMarkdown(state: Pick<ChatState, "title" | "agent">, transcript: Transcript): string {
   const blocks = transcript.entries.flatMap((entry) => entryMarkdown(entry, state.agent.name, transcript.terminals));
   return `${[`# ${literal(state.title)}`, ...blocks].join("\n\n")}\n`;
 }

@@ -47,8 +47,8 @@ export interface ProcessServices {
 export function serve(app: acp.ClientApp, chat: ChatServices, link: ProcessServices): void {
   /** A question of the session itself ends with the turn; a subagent's may outlive it. */
   const lifetime = (sessionId: string | undefined, signal: AbortSignal): AbortSignal => {
-    const turn = sessionId === undefined || link.inbox.parentOf(sessionId) ? undefined : chat.turnSignal();
-    return turn ? AbortSignal.any([signal, turn]) : signal;
+    const work = sessionId === undefined ? undefined : (link.inbox.childSignal(sessionId) ?? chat.turnSignal());
+    return work ? AbortSignal.any([signal, work]) : signal;
   };
 
   app
@@ -70,7 +70,8 @@ export function serve(app: acp.ClientApp, chat: ChatServices, link: ProcessServi
     })
     .onRequest("fs/write_text_file", async ({ params, signal }) => {
       const path = await chat.scope.authorize(params.path, "write", lifetime(params.sessionId, signal));
-      await chat.tracker.clientWrite(path, () => chat.files.write(path, params.content)).catch(explain);
+      const basedOn = chat.approvals.takeBasis(path, params.content);
+      await chat.tracker.clientWrite(path, () => chat.files.write(path, params.content, basedOn)).catch(explain);
       return {};
     })
     .onRequest("terminal/create", async ({ params, signal }) => {

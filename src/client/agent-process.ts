@@ -5,7 +5,7 @@ import { childEnvironment } from "../terminals/environment.js";
 import { killTree, spawnTree } from "../terminals/process-tree.js";
 import { AgentFailure } from "./errors.js";
 import type { AgentLaunch } from "./launch.js";
-import { readLines } from "./lines.js";
+import { readLines } from "../terminals/lines.js";
 import type { WireTap } from "./tap.js";
 
 const STDERR_TAIL_CHARS = 4000;

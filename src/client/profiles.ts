@@ -12,6 +12,10 @@ export interface AgentProfile {
   ignoresEmbeddedText?: boolean;
   /** It accepts stdio MCP servers and never starts them. */
   dropsStdioMcp?: boolean;
+  /** It waits for its MCP servers before it answers, so one that hangs would hold up the chat. */
+  waitsForMcp?: boolean;
+  /** It puts its MCP servers, with their variables and headers, on a child's command line. */
+  mcpOnCommandLine?: boolean;
   /** It reads the root `.mcp.json` itself. */
   readsMcpJson?: boolean;
   /** It starts no MCP server in a folder that it has not been told to trust. */

@@ -1,6 +1,6 @@
 import type { Readable, Writable } from "node:stream";
 import type { AnyMessage, Stream } from "@agentclientprotocol/sdk/unstable";
-import { readLines } from "./lines.js";
+import { readLines } from "../terminals/lines.js";
 import type { WireTap } from "./tap.js";
 
 export const MAX_MESSAGE_CHARS = 64 * 1024 * 1024;

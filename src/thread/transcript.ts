@@ -28,6 +28,10 @@ export class Transcript {
     return id === undefined ? undefined : this.list[this.positions.get(id) ?? this.list.length];
   }
 
+  positionOf(id: string): number | undefined {
+    return this.positions.get(id);
+  }
+
   /** The patches that rebuild it from nothing. */
   toPatches(): Patch[] {
     return [

@@ -1,0 +1,123 @@
+import { PatchBatch } from "../thread/batch.js";
+import type { Unsubscribe } from "../thread/emitter.js";
+import type { Entry, Terminal } from "../thread/entries.js";
+import { forView } from "../thread/for-view.js";
+import type { HostMessage } from "../thread/messages.js";
+import type { Patch } from "../thread/patches.js";
+import type { ChatState } from "../thread/state.js";
+import { sizeOf } from "../thread/transcript.js";
+import type { Conversation } from "./conversation.js";
+
+const FIRST_ENTRIES = 40;
+const EARLIER_ENTRIES = 500;
+/** Lets the view paint the end of a long chat before the rest arrives. */
+const EARLIER_AFTER_MS = 120;
+const EARLIER_EVERY_MS = 20;
+const MIN_GAP_MS = 8;
+const CHARS_PER_MS = 50_000;
+/** Nobody reads a terminal as fast as it can print, and each batch replaces the last. */
+const OUTPUT_CHARS_PER_MS = 1000;
+
+/** Keeps one view up to date with one conversation: a snapshot, then the first change at once and later ones batched. */
+export class Feed {
+  private readonly batch = new PatchBatch();
+  private state: Partial<ChatState> | undefined;
+  /** The entries before this position, and these terminals, have yet to be sent. */
+  private unsentEntries: number;
+  private readonly unsentTerminals: Set<string>;
+  private notBefore = 0;
+  private cancelFlush: (() => void) | undefined;
+  private earlierTimer: NodeJS.Timeout | undefined;
+  private readonly subscriptions: Unsubscribe[];
+
+  constructor(
+    private readonly conversation: Conversation,
+    draft: string,
+    private readonly post: (message: HostMessage) => void,
+  ) {
+    const { entries, terminals } = conversation.transcript;
+    this.unsentEntries = Math.max(0, entries.length - FIRST_ENTRIES);
+    const newest = entries.slice(this.unsentEntries);
+    this.unsentTerminals = new Set(terminalIds(entries.slice(0, this.unsentEntries)));
+    for (const id of terminalIds(newest)) this.unsentTerminals.delete(id);
+    const shown = [...terminals.values()].filter(({ id }) => !this.unsentTerminals.has(id));
+    post({ type: "snapshot", state: conversation.state, entries: newest.map(forView), terminals: shown, draft });
+    if (this.unsentEntries) this.earlierTimer = setTimeout(() => this.sendEarlier(), EARLIER_AFTER_MS);
+    this.subscriptions = [
+      conversation.transcript.onPatch((patch) => {
+        if (this.isUnsent(patch)) return;
+        this.batch.add(patch);
+        this.schedule();
+      }),
+      conversation.onState((change) => {
+        this.state = { ...this.state, ...change };
+        this.schedule();
+      }),
+    ];
+  }
+
+  /** Sends all that the view still lacks. */
+  catchUp(): void {
+    while (this.unsentEntries) this.sendEarlier();
+    this.flush();
+  }
+
+  dispose(): void {
+    for (const unsubscribe of this.subscriptions) unsubscribe();
+    this.cancelFlush?.();
+    clearTimeout(this.earlierTimer);
+  }
+
+  private isUnsent(patch: Patch): boolean {
+    if (!this.unsentEntries) return false;
+    if (patch.op === "terminal") return this.unsentTerminals.has(patch.terminal.id);
+    if (patch.op === "output") return this.unsentTerminals.has(patch.id);
+    const position = this.conversation.transcript.positionOf(patch.op === "put" ? patch.entry.id : patch.id);
+    return position !== undefined && position < this.unsentEntries;
+  }
+
+  private sendEarlier(): void {
+    clearTimeout(this.earlierTimer);
+    const { transcript } = this.conversation;
+    const start = Math.max(0, this.unsentEntries - EARLIER_ENTRIES);
+    const entries = transcript.entries.slice(start, this.unsentEntries);
+    const ids = (start ? terminalIds(entries) : [...this.unsentTerminals]).filter((id) =>
+      this.unsentTerminals.delete(id),
+    );
+    const terminals = ids.flatMap((id): Terminal | [] => transcript.terminals.get(id) ?? []);
+    this.unsentEntries = start;
+    this.post({ type: "earlier", entries: entries.map(forView), terminals });
+    if (start) this.earlierTimer = setTimeout(() => this.sendEarlier(), EARLIER_EVERY_MS);
+  }
+
+  private schedule(): void {
+    if (this.cancelFlush) return;
+    const wait = this.notBefore - performance.now();
+    if (wait > 1) {
+      const timer = setTimeout(() => this.flush(), wait);
+      this.cancelFlush = () => clearTimeout(timer);
+    } else {
+      const immediate = setImmediate(() => this.flush());
+      this.cancelFlush = () => clearImmediate(immediate);
+    }
+  }
+
+  private flush(): void {
+    this.cancelFlush?.();
+    this.cancelFlush = undefined;
+    if (this.batch.isEmpty && !this.state) return;
+    const patches = this.batch
+      .take()
+      .map((it): Patch => (it.op === "put" ? { op: "put", entry: forView(it.entry) } : it));
+    this.post({ type: "update", patches, state: this.state });
+    this.state = undefined;
+    const costs = patches.map((patch) => sizeOf(patch) / (patch.op === "output" ? OUTPUT_CHARS_PER_MS : CHARS_PER_MS));
+    this.notBefore = performance.now() + costs.reduce((sum, cost) => sum + cost, MIN_GAP_MS);
+  }
+}
+
+function terminalIds(entries: readonly Entry[]): string[] {
+  return entries.flatMap((entry) =>
+    entry.type === "tool" ? entry.content.flatMap((it) => (it.type === "terminal" ? it.terminalId : [])) : [],
+  );
+}

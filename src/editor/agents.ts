@@ -1,0 +1,112 @@
+import { homedir } from "node:os";
+import path from "node:path";
+import * as vscode from "vscode";
+import * as z from "zod";
+import type { Memory } from "../chats/host.js";
+import type { AgentDefinition } from "../chats/ports.js";
+import { AgentEntry } from "../client/agent-entries.js";
+import { PRESETS, presetsOnPath } from "../client/presets.js";
+import type { AgentChoice } from "../thread/state.js";
+import type { BundledAgents } from "./bundled/index.js";
+import type { Agents, KnownAgent } from "./features.js";
+import type { RegistryAgents } from "./registry/index.js";
+
+const LAST_AGENT = "lastAgent.v1";
+
+export interface AgentSources {
+  bundled: BundledAgents;
+  registry: RegistryAgents;
+}
+
+/** The agents on offer: the user's entries, then presets on PATH, then the bundled one. The first with an id wins. */
+export class AgentCatalog implements Agents {
+  constructor(
+    private readonly memory: Memory,
+    private readonly sources: () => AgentSources,
+  ) {}
+
+  async list(): Promise<KnownAgent[]> {
+    const [own, presets] = await Promise.all([this.configured(), presetsOnPath()]);
+    const found = presets.map(({ id, name, launch }) => ({
+      id,
+      name,
+      description: launch.command,
+      launch: async () => launch,
+    }));
+    const all = [...own, ...found, this.sources().bundled.codingAgent];
+    return all.filter((agent) => all.find(({ id }) => id === agent.id) === agent);
+  }
+
+  async preferred(): Promise<AgentDefinition> {
+    const named = vscode.workspace.getConfiguration("gangway").get<string>("defaultAgent");
+    const find = (agents: KnownAgent[]): KnownAgent | undefined =>
+      agents.find(({ id }) => id === (named || this.memory.get(LAST_AGENT)));
+    const agent = find(await this.configured());
+    if (agent) return agent;
+    const all = await this.list();
+    return find(all) ?? (named ? this.byName({ id: named, name: named }) : (all[0] as KnownAgent));
+  }
+
+  async remember(id: string): Promise<void> {
+    await this.memory.update(LAST_AGENT, id);
+  }
+
+  /** Looks the agent up at each launch, so that Retry sees mended settings. */
+  byName({ id, name }: AgentChoice): AgentDefinition {
+    return { id, name, launch: async (chat) => (await this.current(id)).launch(chat) };
+  }
+
+  /** The present definition of an agent that the settings describe; any other stays as it was given. */
+  async refreshed(agent: AgentDefinition): Promise<AgentDefinition> {
+    return (await this.configured()).find(({ id }) => id === agent.id) ?? agent;
+  }
+
+  private async current(id: string): Promise<AgentDefinition> {
+    const { codingAgent, tour } = this.sources().bundled;
+    const preset = PRESETS.find((it) => it.id === id);
+    const agent = [...(await this.configured()), codingAgent, tour].find((it) => it.id === id);
+    if (agent) return agent;
+    if (preset) return { ...preset, launch: async () => preset.launch };
+    throw new Error(`There is no agent "${id}". Add it to the setting gangway.agents, or choose another agent.`);
+  }
+
+  private configured(): Promise<KnownAgent[]> {
+    const entries = vscode.workspace.getConfiguration("gangway").get<Record<string, unknown> | null>("agents");
+    return Promise.all(Object.entries(entries ?? {}).map(([id, raw]) => this.define(id, raw)));
+  }
+
+  private async define(id: string, raw: unknown): Promise<KnownAgent> {
+    const { data, error } = AgentEntry.safeParse(raw);
+    const fallbackName = PRESETS.find((preset) => preset.id === id)?.name ?? id;
+    if (!data) {
+      const problem = new Error(`The entry "${id}" in gangway.agents is not valid.\n${z.prettifyError(error)}`);
+      return { id, name: fallbackName, description: "Its entry is not valid", launch: () => Promise.reject(problem) };
+    }
+    const entry = resolved(data);
+    const { bundled, registry } = this.sources();
+    const common = { id, name: entry.name ?? fallbackName, entry };
+    if (entry.type === "registry") {
+      const agent = await registry.define(id, entry.env);
+      return { ...agent, name: entry.name ?? agent.name, entry };
+    }
+    if (entry.type === "adk") {
+      const description = path.basename(entry.file);
+      return { ...common, description, launch: (chat) => bundled.launchFile(entry.file, entry.env, chat) };
+    }
+    const { command, args, env } = entry;
+    return { ...common, description: path.basename(command), launch: async () => ({ command, args, env }) };
+  }
+}
+
+function resolved(entry: AgentEntry): AgentEntry {
+  const folder = vscode.workspace.workspaceFolders?.[0]?.uri.fsPath ?? homedir();
+  const fill = (text: string): string =>
+    text.replace(/\$\{(workspaceFolder|userHome|env:(\w+))\}/g, (_, name: string, variable: string | undefined) =>
+      variable ? (process.env[variable] ?? "") : name === "userHome" ? homedir() : folder,
+    );
+  const file = (text: string): string => fill(text.replace(/^~(?=[\\/])/, "${userHome}"));
+  const env = entry.env && Object.fromEntries(Object.entries(entry.env).map(([name, value]) => [name, fill(value)]));
+  if (entry.type === "registry") return { ...entry, env };
+  if (entry.type === "adk") return { ...entry, env, file: path.resolve(folder, file(entry.file)) };
+  return { ...entry, env, command: file(entry.command), args: entry.args?.map(fill) };
+}

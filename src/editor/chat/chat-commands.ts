@@ -1,0 +1,112 @@
+import * as vscode from "vscode";
+import type { Chat } from "../../chats/chat.js";
+import type { Memory } from "../../chats/host.js";
+import { blankRecord, copiedRecord, HANDOFF, handoffOf } from "../../chats/records.js";
+import type { AgentCatalog } from "../agents.js";
+import { registerCommands } from "../commands.js";
+import type { ChatList } from "./chat-list.js";
+import type { History } from "./history.js";
+import { pickAgent } from "./pickers.js";
+import { editRules } from "./rules-picker.js";
+import type { Surfaces } from "./surfaces.js";
+
+export function registerChatCommands(
+  chats: ChatList,
+  surfaces: Surfaces,
+  agents: AgentCatalog,
+  history: History,
+  workspaceMemory: Memory,
+): vscode.Disposable {
+  const active = async (): Promise<Chat> => surfaces.active ?? surfaces.show();
+  const confirm = async (chat: Chat, title: string, detail: string): Promise<boolean> => {
+    await surfaces.show(chat);
+    const choices = [
+      { id: "confirm", label: "Confirm", primary: true },
+      { id: "cancel", label: "Cancel" },
+    ];
+    return (await chat.ask({ title, detail, severity: "warning", choices })) === "confirm";
+  };
+
+  return registerCommands({
+    openChat: () => surfaces.show(),
+    find: () => surfaces.show(undefined, { type: "focus", target: "find" }),
+    focusRequest() {
+      const chat = surfaces.active?.state.requests.length ? surfaces.active : chats.all.find((it) => it.isWaiting);
+      return surfaces.show(chat, { type: "focus", target: "request" });
+    },
+    async newChat() {
+      const [agent, roots] = await Promise.all([agents.preferred(), chats.roots()]);
+      const chat = surfaces.active;
+      const isAsNew = chat?.isUnused && chat.agent.id === agent.id && chat.roots.join() === roots.join();
+      return isAsNew ? surfaces.show(chat) : surfaces.create(agent, roots);
+    },
+    async pickAgent() {
+      const agent = await pickAgent(await agents.list(), "New Chat with", surfaces.active?.agent.id);
+      if (agent) await Promise.all([agents.remember(agent.id), surfaces.create(agent)]);
+    },
+    async pickFolder() {
+      if (!vscode.workspace.workspaceFolders?.length) return vscode.commands.executeCommand("vscode.openFolder");
+      const chat = await active();
+      const placeHolder = chat.isUnused ? "The folder that the agent works in" : "The working folder of a new chat";
+      const folder = await vscode.window.showWorkspaceFolderPick({ placeHolder });
+      return folder && surfaces.create(chat.agent, await chats.roots(folder));
+    },
+    openInEditor: async () => surfaces.moveToTab(await active()),
+    async closeChat(id?: unknown) {
+      const chat = typeof id === "string" ? chats.get(id) : surfaces.active;
+      if (chat?.turns.current && !(await confirm(chat, "Close this chat?", `${chat.agent.name} is still working.`)))
+        return;
+      if (chat) await chats.close(chat);
+    },
+    history: () => history.show(),
+    renameChat: async () => history.rename(await active()),
+    exportChat: async () => history.export((await active()).meta),
+    async deleteChat() {
+      const chat = await active();
+      const detail = "Its messages and checkpoints go for good. Your files stay as they are.";
+      if (await confirm(chat, "Delete this chat?", detail)) await history.delete(chat.meta);
+    },
+    async forkChat() {
+      const chat = await active();
+      const link = await chat.connector.session();
+      const { session, title, chosen, notes, plans } = chat.meta;
+      if (!link.can("fork"))
+        return chat.notice("info", `${chat.agent.name} cannot fork a chat. Use Continue with Another Agent.`);
+      if (!session || chat.turns.current) return chat.notice("info", "A chat can be forked once a turn has ended.");
+      const more = {
+        title: `Fork: ${title}`,
+        renamed: true,
+        session: { id: session.id, fork: true },
+        chosen,
+        notes,
+        plans,
+      };
+      await surfaces.start(
+        copiedRecord(chat.conversation.transcript, blankRecord(chat.agent, chat.roots, more)),
+        chat.agent,
+      );
+    },
+    async continueWith() {
+      const chat = await active();
+      const agent = await pickAgent(await agents.list(), "Continue This Chat with");
+      if (!agent) return;
+      if (chat.isUnused) return void (await surfaces.create(agent));
+      const record = blankRecord(agent, chat.roots, { title: chat.title.text, notes: { [HANDOFF]: handoffOf(chat) } });
+      const next = await surfaces.start(copiedRecord(chat.conversation.transcript, record), agent);
+      next.notice("info", `${agent.name} takes over. Your next message carries the conversation so far.`);
+    },
+    stop: () => void surfaces.active?.stop(),
+    restartAgent: async () => void (await active()).reconnect().catch(() => {}),
+    signIn: async () => void (await surfaces.show()).connector.offerSignIn(),
+    signOut: async () => (await surfaces.show()).connector.signOut(),
+    permissionRules: async () => editRules(workspaceMemory, (await active()).agent),
+    async toggleFollow() {
+      const { conversation } = await active();
+      conversation.update({ following: !conversation.state.following });
+    },
+    configureAgents: () =>
+      vscode.commands.executeCommand("workbench.action.openSettingsJson", {
+        revealSetting: { key: "gangway.agents", edit: true },
+      }),
+  });
+}

@@ -1,0 +1,182 @@
+import path from "node:path";
+import * as vscode from "vscode";
+import { AgentSessions, type ListedSession } from "../../chats/agent-sessions.js";
+import type { Chat } from "../../chats/chat.js";
+import type { Memory } from "../../chats/host.js";
+import { blankRecord } from "../../chats/records.js";
+import { toMarkdown } from "../../chats/retelling.js";
+import type { ChatMeta } from "../../chats/store/format.js";
+import { ChatSearch, wordsOf, type Hit } from "../../chats/store/search.js";
+import { reportError } from "../commands.js";
+import { plain } from "../plain.js";
+import type { ChatList } from "./chat-list.js";
+import { separator } from "./pickers.js";
+import type { Surfaces } from "./surfaces.js";
+
+const MAX_ROWS = 300;
+const REDRAW_EVERY_MS = 200;
+
+type Row = vscode.QuickPickItem & { meta?: ChatMeta; hit?: Hit; session?: ListedSession; problem?: string };
+
+const button = (icon: string, tooltip: string): vscode.QuickInputButton => ({
+  iconPath: new vscode.ThemeIcon(icon),
+  tooltip,
+});
+const BUTTONS = {
+  rename: button("edit", "Rename"),
+  export: button("markdown", "Export as Markdown"),
+  delete: button("trash", "Delete"),
+};
+
+/** Stored chats, and the active agent's other sessions: finding, opening, renaming, exporting and deleting them. */
+export class History {
+  private readonly sessions: AgentSessions;
+
+  constructor(
+    private readonly chats: ChatList,
+    private readonly surfaces: Surfaces,
+    memory: Memory,
+  ) {
+    this.sessions = new AgentSessions(memory);
+  }
+
+  async show(): Promise<void> {
+    for (const chat of this.chats.all) chat.recorder.flush();
+    const { chats: stored, unreadable } = await this.chats.store.list();
+    const roots = await this.chats.roots();
+    const isHere = (meta: ChatMeta): boolean => roots.includes(meta.roots[0]);
+    const [here, elsewhere] = [stored.filter(isHere), stored.filter((meta) => !isHere(meta))];
+    const { active } = this.surfaces;
+    const search = new ChatSearch(this.chats.store);
+    let listed: ListedSession[] = [];
+
+    const picker = vscode.window.createQuickPick<Row>();
+    const hidden = new AbortController();
+    const draw = (): void => {
+      if (hidden.signal.aborted) return;
+      const words = wordsOf(picker.value);
+      const section = (label: string, rows: Row[]): Row[] => (rows.length ? [separator(label), ...rows] : []);
+      picker.items = [
+        ...section("This workspace", storedRows(here, words, search)),
+        ...section(`Other sessions of ${active?.agent.name}`, sessionRows(listed, words)),
+        ...section("Other folders", storedRows(elsewhere, words, search, true)),
+        ...section(
+          "Cannot be opened",
+          words.length ? [] : unreadable.map(({ id, problem }) => ({ label: id, detail: problem, problem })),
+        ),
+      ];
+    };
+    Object.assign(picker, { title: "Chat History", placeholder: "Search everything that was said", busy: true });
+    picker.onDidChangeValue(draw);
+    picker.onDidHide(() => {
+      hidden.abort();
+      picker.dispose();
+    });
+    picker.onDidAccept(() => {
+      const [row] = picker.selectedItems;
+      picker.hide();
+      if (row) this.open(row, active).catch(reportError);
+    });
+    picker.onDidTriggerItemButton(({ item, button }) => {
+      picker.hide();
+      if (item.meta) this.act(item.meta, button).catch(reportError);
+    });
+    draw();
+    picker.show();
+
+    let drawnAt = 0;
+    const progressed = (): void => {
+      if (!picker.value || Date.now() - drawnAt < REDRAW_EVERY_MS) return;
+      drawnAt = Date.now();
+      draw();
+    };
+    const ids = [...here, ...elsewhere].map(({ id }) => id);
+    void Promise.allSettled([
+      search.index(ids, hidden.signal, progressed).then(() => picker.value && draw()),
+      active && this.sessions.others(active, stored, hidden.signal).then((found) => (listed = found).length && draw()),
+    ]).then(() => hidden.signal.aborted || (picker.busy = false));
+  }
+
+  async rename(chat: Chat): Promise<void> {
+    const title = await vscode.window.showInputBox({ title: "Rename Chat", value: chat.title.text });
+    if (title !== undefined) await this.sessions.rename(chat, title);
+  }
+
+  async export(meta: ChatMeta): Promise<void> {
+    const transcript = this.chats.get(meta.id)?.conversation.transcript ?? (await this.chats.store.transcript(meta.id));
+    const content = toMarkdown(meta, transcript);
+    await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ language: "markdown", content }));
+  }
+
+  async delete(meta: ChatMeta): Promise<void> {
+    await this.sessions.delete(meta, this.chats.all);
+    await this.chats.delete(meta.id);
+  }
+
+  private async open({ meta, hit, session, problem }: Row, listedBy: Chat | undefined): Promise<void> {
+    if (problem) throw new Error(problem);
+    if (meta) await this.surfaces.show(await this.chats.open(meta.id), hit && { type: "reveal", entryId: hit.entryId });
+    if (!session || !listedBy) return;
+    const { id, title, roots, updatedAt } = session;
+    const record = blankRecord(listedBy.agent, roots, { title, updatedAt, session: { id, fork: undefined } });
+    await this.surfaces.start(record, listedBy.agent);
+  }
+
+  private async act(meta: ChatMeta, pressed: vscode.QuickInputButton): Promise<void> {
+    if (pressed === BUTTONS.export) return this.export(meta);
+    if (pressed === BUTTONS.rename) {
+      const wasOpen = this.chats.get(meta.id);
+      const chat = await this.chats.open(meta.id);
+      await this.rename(chat);
+      if (!wasOpen) await this.chats.close(chat);
+    } else {
+      const title = plain(`Delete "${meta.title}" and its checkpoints for good?`);
+      if ((await vscode.window.showQuickPick(["Delete", "Cancel"], { title })) === "Delete") await this.delete(meta);
+    }
+    await this.show();
+  }
+}
+
+function storedRows(metas: readonly ChatMeta[], words: string[], search: ChatSearch, withFolder = false): Row[] {
+  const rows: Row[] = [];
+  for (const meta of metas) {
+    const isNamed = matches(`${meta.title} ${meta.agent.name}`, words);
+    const hit = isNamed ? undefined : search.find(meta.id, words);
+    if (!isNamed && !hit) continue;
+    const facts = [meta.agent.name, ago(meta.updatedAt), ...(withFolder ? [path.basename(meta.roots[0])] : [])];
+    const shown = {
+      label: plain(meta.title || "Untitled"),
+      description: plain(facts.join(" · ")),
+      detail: hit && plain(hit.excerpt),
+    };
+    if (rows.push({ ...shown, alwaysShow: true, buttons: Object.values(BUTTONS), meta, hit }) === MAX_ROWS) break;
+  }
+  return rows;
+}
+
+function sessionRows(sessions: readonly ListedSession[], words: string[]): Row[] {
+  return sessions
+    .filter(({ title }) => matches(title, words))
+    .slice(0, MAX_ROWS)
+    .map((session) => ({
+      label: plain(session.title),
+      description: ago(session.updatedAt),
+      alwaysShow: true,
+      session,
+    }));
+}
+
+function matches(text: string, words: readonly string[]): boolean {
+  const lower = text.toLowerCase();
+  return words.every((word) => lower.includes(word));
+}
+
+let relativeTime: Intl.RelativeTimeFormat | undefined;
+
+function ago(time: number): string {
+  const minutes = Math.round((time - Date.now()) / 60_000);
+  relativeTime ??= new Intl.RelativeTimeFormat("en", { numeric: "auto" });
+  if (minutes > -60) return minutes < 0 ? relativeTime.format(minutes, "minute") : "just now";
+  const hours = Math.round(minutes / 60);
+  return hours > -24 ? relativeTime.format(hours, "hour") : relativeTime.format(Math.round(hours / 24), "day");
+}

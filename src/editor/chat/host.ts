@@ -1,0 +1,70 @@
+import * as vscode from "vscode";
+import type { ChatHost } from "../../chats/host.js";
+import type { ChatHandle } from "../../chats/ports.js";
+import { nested, onAbort } from "../../chats/signals.js";
+import type { AgentLaunch } from "../../client/launch.js";
+import { childEnvironment } from "../../terminals/environment.js";
+import which from "which";
+
+type Basics = Pick<
+  ChatHost,
+  "userMemory" | "workspaceMemory" | "savesBeforePrompt" | "whenTrusted" | "runInteractively" | "openUrl"
+>;
+
+/** The part of a chat's host that VS Code itself supplies. */
+export function editorBasics(context: vscode.ExtensionContext): Basics {
+  return {
+    userMemory: context.globalState,
+    workspaceMemory: context.workspaceState,
+    savesBeforePrompt: () => vscode.workspace.getConfiguration("gangway").get("saveBeforePrompt", true),
+    whenTrusted,
+    runInteractively,
+    openUrl: async (url) => void (await vscode.env.openExternal(vscode.Uri.parse(url))),
+  };
+}
+
+async function whenTrusted(chat: ChatHandle): Promise<void> {
+  if (vscode.workspace.isTrusted) return;
+  const waiting = nested(chat.signal);
+  const granted = vscode.workspace.onDidGrantWorkspaceTrust(() => waiting.abort());
+  const question = {
+    title: "This workspace is not trusted",
+    severity: "warning" as const,
+    detail: "An agent can run what a workspace's files tell it to, so none starts until you trust this one.",
+    choices: [{ id: "manage", label: "Manage Workspace Trust", primary: true }],
+  };
+  while (await chat.ask(question, waiting.signal)) await vscode.commands.executeCommand("workbench.trust.manage");
+  granted.dispose();
+  waiting.abort();
+  if (!vscode.workspace.isTrusted) throw new Error("This workspace is not trusted.");
+}
+
+async function runInteractively(
+  name: string,
+  launch: AgentLaunch,
+  cwd: string,
+  signal: AbortSignal,
+): Promise<number | undefined> {
+  const env = launch.isolated ? { ...launch.env } : childEnvironment(launch.env);
+  const shellPath = (await which(launch.command, { path: env.PATH, nothrow: true })) ?? launch.command;
+  const shellArgs = [...(launch.args ?? [])];
+  const terminal = vscode.window.createTerminal({
+    name,
+    shellPath,
+    shellArgs,
+    cwd,
+    env,
+    strictEnv: true,
+    isTransient: true,
+  });
+  terminal.show();
+  return new Promise((resolve) => {
+    const closing = vscode.window.onDidCloseTerminal((closed) => {
+      if (closed !== terminal) return;
+      closing.dispose();
+      forget();
+      resolve(terminal.exitStatus?.reason === vscode.TerminalExitReason.Process ? terminal.exitStatus.code : undefined);
+    });
+    const forget = onAbort(signal, () => terminal.dispose());
+  });
+}

@@ -1,0 +1,102 @@
+import * as vscode from "vscode";
+import type { Chat } from "../../chats/chat.js";
+import type { Intent } from "../../thread/messages.js";
+import type { AgentCatalog } from "../agents.js";
+import type { ContextSources } from "../context/index.js";
+import type { Workbench } from "../workbench/index.js";
+import type { ChatList } from "./chat-list.js";
+import type { ChatView } from "./chat-view.js";
+import type { Opener } from "./opener.js";
+import { pickValue } from "./pickers.js";
+import type { Proposals } from "./proposals.js";
+import type { Surfaces } from "./surfaces.js";
+
+export interface IntentTargets {
+  chats: ChatList;
+  surfaces: Surfaces;
+  agents: AgentCatalog;
+  opener: Opener;
+  proposals: Proposals;
+  sources: ContextSources;
+  workbench: Workbench;
+}
+
+/** The one way from a view to everything else. */
+export async function carryOut(intent: Intent, chat: Chat, view: ChatView, targets: IntentTargets): Promise<unknown> {
+  const { chats, surfaces, agents, opener, proposals, sources } = targets;
+  const { composer, turns, conversation, connector } = chat;
+  if (intent.type !== "draft") surfaces.use(chat);
+  switch (intent.type) {
+    case "ready":
+      return undefined;
+    case "focused":
+      return proposals.chatUsed("focused");
+    case "draft":
+      if (intent.text) proposals.chatUsed("typed");
+      return chats.get(intent.chatId)?.composer.setDraft(intent.text);
+    case "send":
+      proposals.chatUsed("sent");
+      return turns.send(composer.take(intent.text));
+    case "stop":
+      return turns.stop();
+    case "forceStop":
+      return chat.reconnect();
+    case "queue": {
+      const message = composer.dequeue(intent.id);
+      if (!message || intent.action === "remove") return undefined;
+      return intent.action === "edit" ? composer.giveBack(message) : turns.sendNow(message);
+    }
+    case "answer":
+      return conversation.answer(intent.requestId, intent);
+    case "openProposal":
+      return chat.approvals.reopen(intent.requestId);
+    case "setOption":
+      return chat.choose(intent.id, intent.value);
+    case "pickOption": {
+      const value = await pickValue(chat, intent.id);
+      return value !== undefined && Promise.all([chat.choose(intent.id, value), surfaces.show(chat)]);
+    }
+    case "mentions":
+      return sources.mentions(chat, intent.query, (items) =>
+        view.post({ type: "mentions", query: intent.query, items }),
+      );
+    case "attachMention":
+      return sources.attachMention(chat, intent.id);
+    case "attachSelection":
+      return sources.attachSelection(chat);
+    case "attachData":
+      return sources.attachData(chat, intent.name, intent.mimeType, intent.data);
+    case "attachUris":
+      return sources.attachUris(chat, intent.uris);
+    case "detach":
+      return composer.detach(intent.id);
+    case "openLink":
+      return opener.link(intent.target, chat.roots);
+    case "openDiff":
+      return opener.diff(conversation.transcript.entry(intent.entryId), intent.path);
+    case "openOutput":
+      return opener.output(conversation.transcript.entry(intent.entryId));
+    case "showTerminal":
+      return connector.link?.terminals.reveal(intent.terminalId);
+    case "cancelSubagent":
+      return connector.link?.cancelSubagent(intent.entryId);
+    case "inspect":
+      return targets.workbench.inspect(chat, intent.entryId);
+    case "copy":
+      return vscode.env.clipboard.writeText(intent.text);
+    case "review":
+      return chat.tracker.act(intent.action, intent.path);
+    case "rewind":
+      return chat.tracker.rewind(intent.entryId);
+    case "showChat":
+      return surfaces.show(chats.get(intent.id));
+    case "closeChat":
+      return vscode.commands.executeCommand("gangway.closeChat", intent.id);
+    case "useAgent": {
+      const agent = (await agents.list()).find(({ id }) => id === intent.id);
+      return agent && Promise.all([agents.remember(agent.id), surfaces.create(agent)]);
+    }
+    case "command":
+      return vscode.commands.executeCommand(`gangway.${intent.name}`);
+  }
+}

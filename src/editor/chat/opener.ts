@@ -1,0 +1,100 @@
+import { stat } from "node:fs/promises";
+import { homedir } from "node:os";
+import path from "node:path";
+import * as vscode from "vscode";
+import { diffsOf } from "../../chats/approvals.js";
+import { readLink } from "../../chats/links.js";
+import { fragments } from "../../chats/proposal.js";
+import type { Entry, Location, ToolEntry } from "../../thread/entries.js";
+import { plain } from "../plain.js";
+import { Documents } from "./documents.js";
+import type { Surfaces } from "./surfaces.js";
+
+const FOLLOW_EVERY_MS = 150;
+
+/** Opens what a chat points at: pages, files, a tool call's diffs and its whole output. */
+export class Opener {
+  private readonly documents: Documents;
+  private followed: Location | undefined;
+
+  constructor(
+    subscriptions: vscode.Disposable[],
+    private readonly surfaces: Surfaces,
+  ) {
+    this.documents = new Documents(subscriptions, "gangway-output");
+  }
+
+  async link(target: string, roots: readonly string[]): Promise<void> {
+    const link = readLink(target);
+    if (!link) return;
+    if ("url" in link) return void (await vscode.env.openExternal(vscode.Uri.parse(link.url)));
+    const found = await findFile(link.path.replace(/^~(?=[\\/])/, homedir), roots);
+    if (found) await this.file({ ...link, path: found }, false);
+    else void vscode.window.showInformationMessage(plain(`${link.path} was not found.`));
+  }
+
+  /** Shows the latest place that the agent has reached, without taking the focus. */
+  follow(location: Location): void {
+    const isScheduled = this.followed !== undefined;
+    this.followed = location;
+    if (isScheduled) return;
+    setTimeout(() => {
+      const latest = this.followed;
+      this.followed = undefined;
+      // A file that the agent is about to create is shown at the next update of its call.
+      if (latest) this.file(latest, true).catch(() => {});
+    }, FOLLOW_EVERY_MS);
+  }
+
+  async diff(entry: Entry | undefined, file: string): Promise<void> {
+    const diffs = entry?.type === "tool" ? diffsOf(entry).filter((diff) => diff.path === file) : [];
+    if (!diffs.length) return;
+    const { before = "", after } = fragments(file, diffs);
+    const sides = [before, after].map((text) => this.documents.addPassing(file, text));
+    const title = `${path.basename(file)} (as the agent reported it)`;
+    await vscode.commands.executeCommand("vscode.diff", ...sides, title, {
+      viewColumn: this.surfaces.columnForFiles(),
+    });
+  }
+
+  async output(entry: Entry | undefined): Promise<void> {
+    if (entry?.type !== "tool") return;
+    const uri = this.documents.addPassing("Tool output.txt", wholeOutput(entry));
+    await vscode.window.showTextDocument(uri, { viewColumn: this.surfaces.columnForFiles() });
+  }
+
+  private async file({ path: file, line }: Location, preserveFocus: boolean): Promise<void> {
+    const uri = vscode.Uri.file(file);
+    if ((await stat(file)).isDirectory()) {
+      if (!preserveFocus) await vscode.commands.executeCommand("revealInExplorer", uri);
+      return;
+    }
+    // Following must not cover a diff that waits for an answer.
+    const { input } = vscode.window.tabGroups.activeTabGroup.activeTab ?? {};
+    if (preserveFocus && input instanceof vscode.TabInputTextDiff && input.modified.scheme === "gangway-proposal")
+      return;
+    const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
+    const viewColumn = this.surfaces.columnForFiles();
+    await vscode.commands.executeCommand("vscode.open", uri, { selection, preserveFocus, preview: true, viewColumn });
+  }
+}
+
+/** Answers often name a file by the end of its path alone. */
+async function findFile(file: string, roots: readonly string[]): Promise<string | undefined> {
+  for (const root of roots) {
+    const candidate = path.resolve(root, file);
+    if (await stat(candidate).catch(() => undefined)) return candidate;
+  }
+  if (path.isAbsolute(file)) return undefined;
+  const ending = file.replaceAll("\\", "/").replace(/[*?{}[\]]/g, "[$&]");
+  const found = await vscode.workspace.findFiles(`**/${ending}`, "**/node_modules/**", 50);
+  const items = found.map((uri) => ({ label: plain(vscode.workspace.asRelativePath(uri)), uri }));
+  const item =
+    items.length > 1 ? await vscode.window.showQuickPick(items, { title: plain(`Which ${file}?`) }) : items[0];
+  return item?.uri.fsPath;
+}
+
+function wholeOutput({ content, input, output }: ToolEntry): string {
+  const texts = content.flatMap((it) => (it.type === "text" ? it.text : []));
+  return [...texts, input && `Input:\n${input}`, output && `Output:\n${output}`].filter(Boolean).join("\n\n");
+}

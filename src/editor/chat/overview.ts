@@ -1,0 +1,110 @@
+import * as vscode from "vscode";
+import type { Chat } from "../../chats/chat.js";
+import type { ChatTab, WindowState } from "../../thread/state.js";
+import type { ContextSources } from "../context/index.js";
+import type { Agents } from "../features.js";
+import { plain } from "../plain.js";
+import type { ChatList } from "./chat-list.js";
+import type { ChatView } from "./chat-view.js";
+import type { Surfaces } from "./surfaces.js";
+
+const TAB_MARKS: Record<ChatTab["status"], string> = { idle: "", working: "⋯ ", waiting: "● ", done: "✓ " };
+
+/** Shows how each chat is doing, in tabs, a badge and notifications, and tells the views about the window. */
+export class Overview {
+  private agentChoices: WindowState["agents"] = [];
+  /** Chats whose turn ended out of sight. */
+  private readonly done = new WeakSet<Chat>();
+  private readonly announced = new WeakSet<Chat>();
+  private readonly sent = new WeakMap<ChatView, string>();
+  private isScheduled = false;
+
+  constructor(
+    subscriptions: vscode.Disposable[],
+    private readonly chats: ChatList,
+    private readonly surfaces: Surfaces,
+    private readonly agents: Agents,
+    private readonly context: ContextSources,
+  ) {
+    subscriptions.push(
+      chats.onDidOpen((chat) => this.watch(chat)),
+      surfaces.onDidChange(() => this.schedule()),
+      context.onDidChangeSelection(() => this.schedule()),
+      vscode.workspace.onDidChangeConfiguration(
+        (change) => change.affectsConfiguration("gangway") && this.readAgents(),
+      ),
+    );
+  }
+
+  viewLoaded(view: ChatView): void {
+    this.sent.delete(view);
+    this.schedule();
+    void this.readAgents();
+  }
+
+  private async readAgents(): Promise<void> {
+    this.agentChoices = (await this.agents.list()).map(({ id, name, description }) => ({ id, name, description }));
+    this.schedule();
+  }
+
+  private watch(chat: Chat): void {
+    chat.conversation.onState((change) => (change.requests ?? change.activity ?? change.title) && this.schedule());
+    chat.turns.onEnd(() => this.done.add(chat));
+  }
+
+  private schedule(): void {
+    if (this.isScheduled) return;
+    this.isScheduled = true;
+    setImmediate(() => {
+      this.isScheduled = false;
+      this.refresh();
+    });
+  }
+
+  private refresh(): void {
+    const { panel, tabs, panelChats } = this.surfaces;
+    for (const chat of this.chats.all) this.announce(chat);
+    for (const [chat, { frame, view }] of tabs) {
+      frame.title = TAB_MARKS[this.statusOf(chat)] + chat.state.title.slice(0, 40);
+      this.tell(view, []);
+    }
+    if (!panel) return;
+    const tab = (chat: Chat): ChatTab => ({
+      id: chat.id,
+      title: chat.state.title,
+      agent: chat.agent.name,
+      status: this.statusOf(chat),
+    });
+    this.tell(panel.view, panelChats.map(tab));
+    const value = this.chats.all.filter((chat) => chat.isWaiting && !this.surfaces.isVisible(chat)).length;
+    if (value === (panel.frame.badge?.value ?? 0)) return;
+    panel.frame.badge = { value, tooltip: value === 1 ? "A chat needs you" : `${value} chats need you` };
+  }
+
+  private statusOf(chat: Chat): ChatTab["status"] {
+    if (chat.isWaiting) return "waiting";
+    if (chat.turns.current) return "working";
+    return this.done.has(chat) ? "done" : "idle";
+  }
+
+  private tell(view: ChatView, tabs: ChatTab[]): void {
+    const window: WindowState = { tabs, agents: this.agentChoices, selection: this.context.selection };
+    const json = JSON.stringify(window);
+    if (this.sent.get(view) === json) return;
+    this.sent.set(view, json);
+    view.post({ type: "window", window });
+  }
+
+  /** Once for each wait, and not for one that the user has seen. */
+  private announce(chat: Chat): void {
+    const isVisible = this.surfaces.isVisible(chat);
+    if (isVisible) this.done.delete(chat);
+    if (!chat.isWaiting) return void this.announced.delete(chat);
+    if (this.announced.has(chat)) return;
+    this.announced.add(chat);
+    if (isVisible || !vscode.workspace.getConfiguration("gangway").get("notifications")) return;
+    void vscode.window
+      .showInformationMessage(plain(`${chat.agent.name} needs you in "${chat.state.title}".`), "Show")
+      .then((show) => show && !chat.signal.aborted && this.surfaces.show(chat));
+  }
+}

@@ -1,0 +1,58 @@
+import * as vscode from "vscode";
+import type { Chat } from "../../chats/chat.js";
+import type { KnownAgent } from "../features.js";
+import { plain } from "../plain.js";
+
+export const separator = (label: string): vscode.QuickPickItem => ({ label, kind: vscode.QuickPickItemKind.Separator });
+
+/** Resolves to the agent, or to nothing when the user went on to add one. */
+export async function pickAgent(
+  agents: KnownAgent[],
+  title: string,
+  current?: string,
+): Promise<KnownAgent | undefined> {
+  const items: (vscode.QuickPickItem & { agent?: KnownAgent; command?: string })[] = [
+    ...agents.map((agent) => ({
+      label: plain(agent.name),
+      description: plain(agent.description ?? ""),
+      iconPath: new vscode.ThemeIcon(agent.id === current ? "check" : "blank"),
+      agent,
+    })),
+    separator(""),
+    { label: "Install from the Registry…", iconPath: new vscode.ThemeIcon("extensions"), command: "browseRegistry" },
+    { label: "Configure Agents…", iconPath: new vscode.ThemeIcon("gear"), command: "configureAgents" },
+  ];
+  const item = await vscode.window.showQuickPick(items, { title, matchOnDescription: true });
+  if (item?.command) await vscode.commands.executeCommand(`gangway.${item.command}`);
+  return item?.agent;
+}
+
+/** Resolves to the value that the user chose for a select option. */
+export function pickValue(chat: Chat, optionId: string): Promise<string | undefined> {
+  const option = chat.state.options.find(({ id }) => id === optionId);
+  if (option?.type !== "select") return Promise.resolve(undefined);
+  const picker = vscode.window.createQuickPick<vscode.QuickPickItem & { value?: string }>();
+  picker.title = plain(option.name);
+  picker.placeholder = option.description;
+  picker.items = option.values.flatMap(({ value, name, description, group }, index) => [
+    ...(group !== undefined && group !== option.values[index - 1]?.group ? [separator(group)] : []),
+    {
+      label: plain(name),
+      description: plain(description ?? ""),
+      iconPath: new vscode.ThemeIcon(value === option.value ? "check" : "blank"),
+      value,
+    },
+  ]);
+  picker.activeItems = picker.items.filter(({ value }) => value === option.value);
+  return new Promise((resolve) => {
+    picker.onDidAccept(() => {
+      resolve(picker.selectedItems[0]?.value);
+      picker.hide();
+    });
+    picker.onDidHide(() => {
+      resolve(undefined);
+      picker.dispose();
+    });
+    picker.show();
+  });
+}

@@ -1,0 +1,145 @@
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import * as vscode from "vscode";
+import type { Proposal } from "../../chats/host.js";
+import { onAbort } from "../../chats/signals.js";
+import { registerCommands, reportError } from "../commands.js";
+import type { ChatList } from "./chat-list.js";
+import { Documents } from "./documents.js";
+import type { Surfaces } from "./surfaces.js";
+
+/** A diff waits for this long a pause in typing, where opening it would take the keys. */
+const TYPING_PAUSE_MS = 1200;
+
+interface Pending {
+  proposal: Proposal;
+  title: string;
+  sides: [file: vscode.Uri, before: vscode.Uri, after: vscode.Uri][];
+  signal: AbortSignal;
+  wasShown: boolean;
+}
+
+/** Edits that await approval, in VS Code's own diff editors, with approve and reject in the title bar. */
+export class Proposals {
+  private readonly pending = new Set<Pending>();
+  private readonly documents: Documents;
+  private readonly lastKey = { chat: 0, editor: 0 };
+  private isShowingButtons = false;
+  private focus: "chat" | "editor" = "editor";
+
+  constructor(
+    subscriptions: vscode.Disposable[],
+    private readonly chats: ChatList,
+    private readonly surfaces: Surfaces,
+  ) {
+    this.documents = new Documents(subscriptions, "gangway-proposal");
+    const { tabGroups } = vscode.window;
+    subscriptions.push(
+      registerCommands({
+        approveEdit: (uri?: vscode.Uri) => this.meant(uri)?.proposal.decide(true),
+        rejectEdit: (uri?: vscode.Uri) => this.meant(uri)?.proposal.decide(false),
+      }),
+      tabGroups.onDidChangeTabs(() => this.showButtons()),
+      tabGroups.onDidChangeTabGroups(() => this.showButtons()),
+      surfaces.onDidChange(() => this.pending.forEach((it) => void this.offer(it).catch(reportError))),
+      vscode.window.onDidChangeTextEditorSelection(({ kind }) => {
+        if (kind !== undefined) this.focus = "editor";
+        if (kind === vscode.TextEditorSelectionChangeKind.Keyboard) this.lastKey.editor = Date.now();
+      }),
+    );
+  }
+
+  chatUsed(how: "focused" | "typed" | "sent"): void {
+    this.focus = "chat";
+    if (how !== "focused") this.lastKey.chat = how === "typed" ? Date.now() : 0;
+  }
+
+  add(proposal: Proposal, signal: AbortSignal): () => void {
+    const sides = proposal.files.map(({ path: file, before, after }): Pending["sides"][number] => [
+      vscode.Uri.file(file),
+      this.documents.add(file, before ?? ""),
+      this.documents.add(file, after),
+    ]);
+    const pending = { proposal, title: this.titleOf(proposal), sides, signal, wasShown: false };
+    this.pending.add(pending);
+    onAbort(signal, () => void this.withdraw(pending).catch(reportError));
+    this.offer(pending).catch(reportError);
+    return () => void this.open(pending, false).catch(reportError);
+  }
+
+  /** A multi-diff's tab can be told from others only by its label, so no two are alike. */
+  private titleOf({ files }: Proposal): string {
+    const [first] = files;
+    const kind = !first?.whole ? "fragment" : first.before === undefined ? "new file" : "edit";
+    if (first && files.length === 1) return `${path.basename(first.path)} (proposed ${kind})`;
+    const taken = new Set([...this.pending].map(({ title }) => title));
+    let title = "Proposed edits";
+    for (let count = 2; taken.has(title); count++) title = `Proposed edits ${count}`;
+    return title;
+  }
+
+  /** Opens it unasked, once, when its chat is in sight and no keystroke would be lost. */
+  private async offer(pending: Pending): Promise<void> {
+    const chat = this.chats.get(pending.proposal.chatId);
+    if (pending.wasShown || !chat || !this.surfaces.isVisible(chat)) return;
+    pending.wasShown = true;
+    // VS Code has no way to open a multi-diff without the focus, so there it is handed back.
+    const takesFocus = pending.sides.length > 1;
+    const busyFor = (): number =>
+      Math.max(this.lastKey.editor, takesFocus ? this.lastKey.chat : 0) + TYPING_PAUSE_MS - Date.now();
+    while (busyFor() > 0 && !pending.signal.aborted) await sleep(busyFor());
+    const wasInChat = this.focus === "chat";
+    await this.open(pending, true);
+    if (takesFocus && wasInChat) await this.surfaces.show(chat);
+  }
+
+  private async open(pending: Pending, preserveFocus: boolean): Promise<void> {
+    const { sides, title, signal } = pending;
+    if (signal.aborted) return;
+    const viewColumn = this.surfaces.columnForFiles();
+    if (sides.length > 1) {
+      if (viewColumn === vscode.ViewColumn.Beside)
+        await vscode.commands.executeCommand("workbench.action.focusRightGroup");
+      await vscode.commands.executeCommand("vscode.changes", title, sides);
+    } else {
+      const [, before, after] = sides[0] ?? [];
+      await vscode.commands.executeCommand("vscode.diff", before, after, title, {
+        preview: false,
+        preserveFocus,
+        viewColumn,
+      });
+    }
+    if (signal.aborted) await this.withdraw(pending);
+  }
+
+  private async withdraw(pending: Pending): Promise<void> {
+    this.pending.delete(pending);
+    this.showButtons();
+    const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs.filter((tab) => shows(tab, pending)));
+    // The user may be closing the same tab.
+    if (tabs.length) await vscode.window.tabGroups.close(tabs, true).then(undefined, () => {});
+    for (const [, ...both] of pending.sides) for (const uri of both) this.documents.remove(uri);
+  }
+
+  private meant(uri?: vscode.Uri): Pending | undefined {
+    const { activeTab } = vscode.window.tabGroups.activeTabGroup;
+    return [...this.pending].find((pending) =>
+      uri?.scheme === this.documents.scheme
+        ? pending.sides.some((side) => side.some(({ query }) => query === uri.query))
+        : activeTab && shows(activeTab, pending),
+    );
+  }
+
+  private showButtons(): void {
+    const inSight = vscode.window.tabGroups.all.flatMap(({ activeTab }) => activeTab ?? []);
+    const active = [...this.pending].some((pending) => inSight.some((tab) => shows(tab, pending)));
+    if (active === this.isShowingButtons) return;
+    this.isShowingButtons = active;
+    void vscode.commands.executeCommand("setContext", "gangway.proposalActive", active);
+  }
+}
+
+function shows({ input, label }: vscode.Tab, { sides, title }: Pending): boolean {
+  if (sides.length > 1) return label === title || label.startsWith(`${title} (`);
+  return input instanceof vscode.TabInputTextDiff && input.modified.query === sides[0]?.[2].query;
+}
