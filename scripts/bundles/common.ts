@@ -1,6 +1,14 @@
 import type { BuildOptions } from "esbuild";
 
-export const COMMON: BuildOptions = { bundle: true, minify: true, logLevel: "warning", legalComments: "none" };
+const debugging = Boolean(process.env.GANGWAY_DEBUG);
+
+export const COMMON: BuildOptions = {
+  bundle: true,
+  minify: !debugging,
+  sourcemap: debugging,
+  logLevel: "warning",
+  legalComments: "none",
+};
 
 /** `module` first: some packages' CommonJS builds load their own parts in ways that esbuild cannot follow. */
 export const FOR_NODE: BuildOptions = { ...COMMON, platform: "node", target: "node20", mainFields: ["module", "main"] };

@@ -1,7 +1,7 @@
 // The requests that an agent makes of the editor.
 import * as acp from "@agentclientprotocol/sdk/unstable";
-import { describeError } from "../client/errors.js";
 import type { AgentProfile } from "../client/profiles.js";
+import { explain, linesOf } from "../client/serving.js";
 import { commandLine } from "../client/tool-calls.js";
 import type { Approvals } from "./approvals.js";
 import type { Conversation } from "./conversation.js";
@@ -87,21 +87,6 @@ export function serve(app: acp.ClientApp, chat: ChatServices, link: ProcessServi
     )
     .onRequest("terminal/kill", ({ params }) => link.terminals.kill(params.terminalId))
     .onRequest("terminal/release", ({ params }) => link.terminals.release(params.terminalId));
-}
-
-/** Models see only an error's message, so the cause goes there. */
-function explain(error: unknown): never {
-  throw error instanceof acp.RequestError ? error : new acp.RequestError(-32603, describeError(error));
-}
-
-export function linesOf(text: string, line?: number | null, limit?: number | null): string {
-  const skip = (from: number, count: number): number => {
-    let at = from;
-    for (let left = count; left > 0 && at < text.length; left--) at = text.indexOf("\n", at) + 1 || text.length;
-    return at;
-  };
-  const start = skip(0, (line ?? 1) - 1);
-  return text.slice(start, limit == null ? undefined : skip(start, limit));
 }
 
 function startCommand(

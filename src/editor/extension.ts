@@ -44,7 +44,9 @@ export function activate(context: vscode.ExtensionContext): void {
       return chats.all;
     },
     show: (chat) => surfaces.show(own(chat)),
-    reveal: async (chat, entryId) => void (await surfaces.show(own(chat), { type: "reveal", entryId })),
+    async reveal(chat, entryId) {
+      await surfaces.show(own(chat), { type: "reveal", entryId });
+    },
     create: (agent, roots) => surfaces.create(agent, roots),
     onDidConnect: connections.event,
     onDidDelete: chats.onDidDelete,

@@ -90,10 +90,11 @@ export function registerChatCommands(
       const chat = await active();
       const agent = await pickAgent(await agents.list(), "Continue This Chat with");
       if (!agent) return;
-      if (chat.isUnused) return void (await surfaces.create(agent));
+      if (chat.isUnused) return surfaces.create(agent);
       const record = blankRecord(agent, chat.roots, { title: chat.title.text, notes: { [HANDOFF]: handoffOf(chat) } });
       const next = await surfaces.start(copiedRecord(chat.conversation.transcript, record), agent);
       next.notice("info", `${agent.name} takes over. Your next message carries the conversation so far.`);
+      return next;
     },
     stop: () => void surfaces.active?.stop(),
     restartAgent: async () => void (await active()).reconnect().catch(() => {}),

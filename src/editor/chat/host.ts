@@ -19,8 +19,12 @@ export function editorBasics(context: vscode.ExtensionContext): Basics {
     savesBeforePrompt: () => vscode.workspace.getConfiguration("gangway").get("saveBeforePrompt", true),
     whenTrusted,
     runInteractively,
-    openUrl: async (url) => void (await vscode.env.openExternal(vscode.Uri.parse(url))),
+    openUrl,
   };
+}
+
+export async function openUrl(url: string): Promise<void> {
+  await vscode.env.openExternal(vscode.Uri.parse(url));
 }
 
 async function whenTrusted(chat: ChatHandle): Promise<void> {

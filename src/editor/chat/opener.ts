@@ -8,6 +8,7 @@ import { fragments } from "../../chats/proposal.js";
 import type { Entry, Location, ToolEntry } from "../../thread/entries.js";
 import { plain } from "../plain.js";
 import { Documents } from "./documents.js";
+import { openUrl } from "./host.js";
 import type { Surfaces } from "./surfaces.js";
 
 const FOLLOW_EVERY_MS = 150;
@@ -27,7 +28,7 @@ export class Opener {
   async link(target: string, roots: readonly string[]): Promise<void> {
     const link = readLink(target);
     if (!link) return;
-    if ("url" in link) return void (await vscode.env.openExternal(vscode.Uri.parse(link.url)));
+    if ("url" in link) return openUrl(link.url);
     const found = await findFile(link.path.replace(/^~(?=[\\/])/, homedir), roots);
     if (found) await this.file({ ...link, path: found }, false);
     else void vscode.window.showInformationMessage(plain(`${link.path} was not found.`));

@@ -105,6 +105,6 @@ export class Overview {
     if (isVisible || !vscode.workspace.getConfiguration("gangway").get("notifications")) return;
     void vscode.window
       .showInformationMessage(plain(`${chat.agent.name} needs you in "${chat.state.title}".`), "Show")
-      .then((show) => show && !chat.signal.aborted && this.surfaces.show(chat));
+      .then((show) => (show && !chat.signal.aborted ? this.surfaces.show(chat) : undefined));
   }
 }

@@ -1,0 +1,1 @@
+export { readLines } from "../terminals/lines.js";
