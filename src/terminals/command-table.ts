@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { isAbsolute } from "node:path";
 import { RequestError } from "@agentclientprotocol/sdk/unstable";
-import { Command, type CommandOptions, type CommandRequest } from "./command.js";
+import type { CommandRequest, RunningCommand } from "./command.js";
 
 export const MAX_RUNNING_COMMANDS = 64;
 /** Past this many unreleased ids, the oldest exited command is released, which bounds the output that is held. */
@@ -9,17 +9,20 @@ export const MAX_KEPT_COMMANDS = 256;
 
 /** The commands of one agent, by ACP terminal id. Invalid requests throw `RequestError`. */
 export class CommandTable {
-  private readonly byId = new Map<string, Command>();
-  private readonly running = new Set<Command>();
+  private readonly byId = new Map<string, RunningCommand>();
+  private readonly running = new Set<RunningCommand>();
   /** Released ones too: a server that one left behind serves the later commands, and ends with the table. */
-  private started: Command[] = [];
+  private readonly started: RunningCommand[] = [];
   private disposed = false;
 
-  create(request: CommandRequest, options?: CommandOptions): { id: string; command: Command } {
+  create<C extends RunningCommand>(
+    request: CommandRequest,
+    start: (request: CommandRequest) => C,
+  ): { id: string; command: C } {
     const problem = this.problemWith(request);
     if (problem) throw RequestError.invalidParams(undefined, problem);
     const id = randomUUID();
-    const command = new Command(request, options);
+    const command = start(request);
     this.byId.set(id, command);
     this.started.push(command);
     this.running.add(command);
@@ -31,7 +34,7 @@ export class CommandTable {
     return { id, command };
   }
 
-  get(id: string): Command {
+  get(id: string): RunningCommand {
     const command = this.byId.get(id);
     if (!command) throw RequestError.resourceNotFound(`terminal ${id}`);
     return command;
@@ -41,7 +44,7 @@ export class CommandTable {
   release(id: string): void {
     const command = this.byId.get(id);
     this.byId.delete(id);
-    command?.discardOutput();
+    command?.discardOutput?.();
     if (command && this.running.has(command)) void command.kill();
   }
 

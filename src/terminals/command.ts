@@ -43,6 +43,16 @@ export interface CommandOutput {
   exitStatus?: ExitStatus;
 }
 
+export interface RunningCommand {
+  /** Must not reject. */
+  readonly exited: Promise<ExitStatus>;
+  output(): CommandOutput;
+  /** Ends the command and all that it started. May be called after the exit, and more than once. Must not reject. */
+  kill(): Promise<void>;
+  /** The output will not be asked for again. */
+  discardOutput?(): void;
+}
+
 export interface CommandOptions {
   /** Keeps the command's input open for `write`. Otherwise it reads nothing. */
   interactive?: boolean;
@@ -51,8 +61,8 @@ export interface CommandOptions {
 }
 
 /** One running command, with its standard output and error in one bounded text. */
-export class Command {
-  /** Never rejects: a command that cannot start exits with 127, and its output says why. */
+export class Command implements RunningCommand {
+  /** A command that cannot start exits with 127, and its output says why. */
   readonly exited: Promise<ExitStatus>;
   private readonly child: ChildProcessWithoutNullStreams | undefined;
   private tail: OutputTail;
@@ -64,7 +74,7 @@ export class Command {
     this.onOutput = onOutput;
     let ended: Promise<ExitStatus>;
     try {
-      this.child = start(request, interactive && !RIPGREP.test(commandLine(request)));
+      this.child = start(request, interactive && !RIPGREP.test([request.command, ...(request.args ?? [])].join(" ")));
       ended = this.follow(this.child);
     } catch (error) {
       ended = Promise.reject(error);
@@ -97,13 +107,12 @@ export class Command {
     if (this.child) interruptTree(this.child);
   }
 
-  /** Ends the whole tree, including what an exited command left behind. */
   async kill(): Promise<void> {
     if (this.child) await killTree(this.child);
     await this.exited;
   }
 
-  /** Frees the output. The pipes are still drained, so that a server that was left behind can go on writing. */
+  /** The pipes are still drained, so that a server that was left behind can go on writing. */
   discardOutput(): void {
     this.tail = new OutputTail(0);
   }
@@ -132,11 +141,6 @@ export class Command {
     this.tail.append(text);
     this.onOutput?.(text);
   }
-}
-
-/** For display only. */
-export function commandLine({ command, args = [] }: Pick<CommandRequest, "command" | "args">): string {
-  return [command, ...args.map((word) => (/^[\w@%+=:,./\\-]+$/.test(word) ? word : JSON.stringify(word)))].join(" ");
 }
 
 function start(

@@ -45,7 +45,12 @@ export async function readBytes(path: string): Promise<Buffer | undefined> {
 
 /** Rejects if the file exists and may not be written. */
 export function assertWritable(path: string): Promise<void> {
-  return explained(path, access(path, fs.constants.W_OK).catch(missing));
+  const check = async (): Promise<void> => {
+    await access(path, fs.constants.W_OK);
+    // Root may write anything, but the mark still says what its owner wants.
+    if (((await stat(path)).mode & 0o222) === 0) throw new Error(REASONS.EACCES);
+  };
+  return explained(path, check().catch(missing));
 }
 
 /** Creates or replaces a file, keeping its mode, owner and links. If it fails, the file is as it was. */

@@ -14,6 +14,10 @@ const RELOAD_MS = 1500;
 const ECHO_MS = 5000;
 const POLL_MS = 20;
 
+const bufferWrites = new vscode.EventEmitter<{ document: vscode.TextDocument; before: string; after: string }>();
+/** Fires when an agent's write has changed a buffer, before that is saved, with the whole text around the edit. */
+export const onDidWriteBuffer = bufferWrites.event;
+
 /** The text that the agent built its own from. Undefined means the disk. */
 export type Basis = (document: vscode.TextDocument | undefined) => { text: string; fromDisk?: boolean } | undefined;
 
@@ -64,9 +68,9 @@ export class Writer {
 
       if (document?.version !== version || document?.isDirty !== dirty) continue;
       if (document && dirty) {
-        if (!(await setText(document, text))) continue;
+        if (!(await editBuffer(document, text))) continue;
         await saveUnformatted(document, { overwrite: diverged || !base || base.fromDisk }).catch(async (error) => {
-          await setText(document, merge(text, document.getText(), shown).text);
+          await editBuffer(document, merge(text, document.getText(), shown).text);
           throw error;
         });
       } else {
@@ -90,7 +94,7 @@ export class Writer {
       if (disk?.text !== text) return;
       const { text: both, conflicts } = merge(shown, document.getText(), text);
       if (conflicts.length > 0) return;
-      if (await setText(document, both)) return saveUnformatted(document, { overwrite: true }).catch(() => {});
+      if (await editBuffer(document, both)) return saveUnformatted(document, { overwrite: true }).catch(() => {});
     }
   }
 
@@ -132,4 +136,12 @@ function joined(path: string, base: string, mine: string, theirs: string): strin
     `${path} was not written: near line ${conflicts[0]} it was changed in another way since it was read. ` +
       "Read it again and repeat the edit.",
   );
+}
+
+async function editBuffer(document: vscode.TextDocument, text: string): Promise<boolean> {
+  const before = document.getText();
+  const after = text.replace(/\r\n|[\r\n]/g, document.eol === vscode.EndOfLine.CRLF ? "\r\n" : "\n");
+  if (!(await setText(document, after))) return false;
+  if (after !== before) bufferWrites.fire({ document, before, after });
+  return true;
 }

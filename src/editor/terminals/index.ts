@@ -1,7 +1,8 @@
 import * as vscode from "vscode";
 import type { Terminals } from "../../chats/ports.js";
+import { commandLine } from "../../client/tool-calls.js";
 import { CommandTable } from "../../terminals/command-table.js";
-import { commandLine } from "../../terminals/command.js";
+import { Command } from "../../terminals/command.js";
 import { Mirror } from "./mirror.js";
 
 /** Parallel commands each get a terminal. Afterwards this many stay for reuse. */
@@ -28,10 +29,10 @@ export function activateTerminals(context: vscode.ExtensionContext): (agentName:
           mirror.print(text);
           observer.output(text);
         };
-        const { id, command } = table.create(request, { interactive: true, onOutput });
+        const { id, command } = table.create(request, () => new Command(request, { interactive: true, onOutput }));
         const mirror = idleMirror(`Gangway: ${agentName}`);
         mirrors.set(id, mirror);
-        mirror.begin(command, commandLine(request));
+        mirror.begin(command, commandLine([request.command, ...(request.args ?? [])]) ?? "");
         void command.exited.then((status) => {
           mirror.end(status);
           if (pool.filter(({ idle, name }) => idle && name === mirror.name).length > MAX_IDLE_MIRRORS) mirror.dispose();

@@ -1,39 +1,24 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
-import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, describe, test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
+import { describe, test } from "node:test";
 import fc from "fast-check";
 import { CommandTable, MAX_KEPT_COMMANDS } from "../../../src/terminals/command-table.js";
 import { Command, type CommandRequest } from "../../../src/terminals/command.js";
 import { childEnvironment } from "../../../src/terminals/environment.js";
 import { OutputTail } from "../../../src/terminals/output-tail.js";
+import { alive } from "../../support/processes.js";
+import { scratch } from "../../support/scratch.js";
+import { until } from "../../support/wait.js";
 
-const cwd = realpathSync(mkdtempSync(join(tmpdir(), "gangway-commands-")));
-after(() => rmSync(cwd, { recursive: true, force: true }));
+const cwd = scratch();
+
+const start = (request: CommandRequest) => new Command(request);
 
 async function run(request: Omit<CommandRequest, "cwd"> & { cwd?: string }) {
   const command = new Command({ cwd, ...request });
   return { ...(await command.exited), ...command.output() };
-}
-
-async function until<T>(what: string, check: () => T) {
-  for (const deadline = Date.now() + 30_000; Date.now() < deadline; await sleep(20)) {
-    const value = check();
-    if (value) return value;
-  }
-  throw new Error(`Timed out waiting for ${what}`);
-}
-
-function alive(pid: number) {
-  try {
-    process.kill(pid, 0);
-    return process.platform !== "linux" || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
-  } catch {
-    return false;
-  }
 }
 
 /** A program whose descendants hide in every way that they can, and report their pids to a file. */
@@ -146,7 +131,7 @@ describe("commands", { concurrency: true }, () => {
 
   test("a server that is left behind outlives the release, and ends with the table", async () => {
     const table = new CommandTable();
-    const { id, command } = table.create({ command: "sleep 120 & echo $!", cwd });
+    const { id, command } = table.create({ command: "sleep 120 & echo $!", cwd }, start);
     assert.equal((await command.exited).exitCode, 0);
     const pid = Number(command.output().output);
     table.release(id);
@@ -154,23 +139,23 @@ describe("commands", { concurrency: true }, () => {
     assert.ok(alive(pid));
     await table.dispose();
     await until("the server to end", () => !alive(pid));
-    assert.throws(() => table.create({ command: "true", cwd }), /ended/);
+    assert.throws(() => table.create({ command: "true", cwd }, start), /ended/);
   });
 
   test("kill keeps the id, release kills, and bad requests are refused", async () => {
     const table = new CommandTable();
     const [killed, released] = [
-      table.create({ command: "sleep 120", cwd }),
-      table.create({ command: "sleep 120", cwd }),
+      table.create({ command: "sleep 120", cwd }, start),
+      table.create({ command: "sleep 120", cwd }, start),
     ];
     table.release(released.id);
     await killed.command.kill();
     assert.equal(table.get(killed.id).output().exitStatus?.signal, "SIGTERM");
     assert.equal((await released.command.exited).signal, "SIGTERM");
     for (const bad of [{ command: " " }, { cwd: "sub" }, { outputByteLimit: -1 }]) {
-      assert.throws(() => table.create({ command: "true", cwd, ...bad }), { code: -32602 });
+      assert.throws(() => table.create({ command: "true", cwd, ...bad }, start), { code: -32602 });
     }
-    for (let i = 0; i < MAX_KEPT_COMMANDS; i++) await table.create({ command: "\0", cwd }).command.exited;
+    for (let i = 0; i < MAX_KEPT_COMMANDS; i++) await table.create({ command: "\0", cwd }, start).command.exited;
     assert.throws(() => table.get(killed.id), { code: -32002 });
     await table.dispose();
   });
