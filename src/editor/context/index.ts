@@ -3,6 +3,7 @@ import type { ChatHandle } from "../../chats/ports.js";
 import { describeError } from "../../client/errors.js";
 import type { Attachment } from "../../thread/entries.js";
 import type { Mention } from "../../thread/state.js";
+import { registerCommands } from "../commands.js";
 import type { OpenChats } from "../features.js";
 import { fromAddress, fromData, fromUri } from "./attachments.js";
 import { MAX_FILES_AT_ONCE } from "./limits.js";
@@ -36,7 +37,7 @@ export function activateContext(context: vscode.ExtensionContext, chats: OpenCha
       context.subscriptions.push(created);
       return created;
     }));
-  context.subscriptions.push(selection, terminals, offerFixes(), ...registerCommands(chats, terminals));
+  context.subscriptions.push(selection, terminals, offerFixes(), contextCommands(chats, terminals));
 
   return {
     get selection() {
@@ -55,8 +56,7 @@ export function activateContext(context: vscode.ExtensionContext, chats: OpenCha
   };
 }
 
-function registerCommands(chats: OpenChats, terminals: TerminalOutput): vscode.Disposable[] {
-  const { registerCommand } = vscode.commands;
+function contextCommands(chats: OpenChats, terminals: TerminalOutput): vscode.Disposable {
   const addFiles = async (uris: readonly vscode.Uri[]): Promise<void> =>
     attach(
       await chats.show(),
@@ -70,29 +70,29 @@ function registerCommands(chats: OpenChats, terminals: TerminalOutput): vscode.D
     await Promise.allSettled([reading]);
     await attach(await chats.show(), [() => reading]);
   };
-  return [
+  return registerCommands({
     // The explorer passes the clicked file and all the selected ones; the editor's menu passes only its own.
-    registerCommand("gangway.addToChat", async (clicked?: unknown, selected?: unknown) => {
+    async addToChat(clicked?: unknown, selected?: unknown) {
       if (Array.isArray(selected) && selected.length > 0) return addFiles(selected as vscode.Uri[]);
       const editor = vscode.window.activeTextEditor;
       const uri = clicked instanceof vscode.Uri ? clicked : (editor?.document.uri ?? activeTabUri());
       if (!uri) return void vscode.window.showInformationMessage("Open a file to add it to the chat.");
       if (editor?.document.uri.toString() !== uri.toString() || editor.selection.isEmpty) return addFiles([uri]);
       await attach(await chats.show(), [() => selectedIn(editor)]);
-    }),
-    registerCommand("gangway.attach", async () => {
+    },
+    async attach() {
       const root = chats.active?.roots[0];
       const defaultUri = root === undefined ? undefined : vscode.Uri.file(root);
       const uris = await vscode.window.showOpenDialog({ canSelectMany: true, openLabel: "Attach", defaultUri });
       if (uris) await addFiles(uris);
-    }),
-    registerCommand("gangway.addTerminalToChat", () => addTerminal("output")),
-    registerCommand("gangway.addTerminalSelectionToChat", () => addTerminal("selection")),
-    registerCommand("gangway.fixWithAgent", async (document: vscode.TextDocument, found: vscode.Diagnostic[]) => {
+    },
+    addTerminalToChat: () => addTerminal("output"),
+    addTerminalSelectionToChat: () => addTerminal("selection"),
+    async fixWithAgent(document: vscode.TextDocument, found: vscode.Diagnostic[]) {
       const attachments = forFix(document, found);
       (await chats.show()).send(found.length === 1 ? "Fix this problem." : "Fix these problems.", attachments);
-    }),
-  ];
+    },
+  });
 }
 
 /** Such as a picture in its preview. */

@@ -1,5 +1,4 @@
 // What `@` offers, and what each offer attaches.
-import { homedir } from "node:os";
 import path from "node:path";
 import fuzzysort from "fuzzysort";
 import * as vscode from "vscode";
@@ -44,7 +43,7 @@ export class Mentions implements vscode.Disposable {
     const open = openFiles(query);
     if (query === "") show(this.list([...sources, ...open]));
 
-    const indexes = roots.filter(isWorthIndexing).map((root) => this.files.of(root));
+    const indexes = roots.map((root) => this.files.of(root));
     await Promise.all(indexes.map((index) => index.refresh()));
     if (!wanted()) return;
     const files = indexes.flatMap((index) =>
@@ -136,11 +135,6 @@ export class Mentions implements vscode.Disposable {
         };
       });
   }
-}
-
-/** In a window without a folder, chats work in the home folder, and that is too wide to list. */
-function isWorthIndexing(root: string): boolean {
-  return path.relative(root, homedir()) !== "" || vscode.workspace.workspaceFolders !== undefined;
 }
 
 function fileOffer(uri: vscode.Uri, isFolder: boolean, score: number): Offer {

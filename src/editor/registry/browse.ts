@@ -4,8 +4,9 @@ import { describeError } from "../../client/errors.js";
 import { isNewer, runsHere, type Listing } from "../../client/registry/catalog.js";
 import type { Catalog, Registry } from "../../client/registry/registry.js";
 import type { Installed } from "../../client/registry/store.js";
+import { reportError } from "../commands.js";
 import type { Agents, OpenChats } from "../features.js";
-import { plain } from "./plain.js";
+import { plain } from "../plain.js";
 import { addEntry, removeEntry, requireFreeId } from "./entries.js";
 import { installWithProgress } from "./progress.js";
 
@@ -23,7 +24,7 @@ interface Action extends vscode.QuickPickItem {
 }
 
 export async function browse(registry: Registry, chats: OpenChats, agents: Agents): Promise<void> {
-  const { id, listing, installed } = (await pickRow(registry).catch(showFailure)) ?? {};
+  const { id, listing, installed } = (await pickRow(registry)) ?? {};
   if (!id) return;
 
   const startChat = async (): Promise<void> => {
@@ -33,7 +34,7 @@ export async function browse(registry: Registry, chats: OpenChats, agents: Agent
   };
   const offerChat = (message: string): void => {
     const chosen = Promise.resolve(vscode.window.showInformationMessage(plain(message), "New Chat"));
-    chosen.then((choice) => choice && startChat()).catch(showFailure);
+    chosen.then((choice) => choice && startChat()).catch(reportError);
   };
   const install = async (wanted: Listing): Promise<void> => {
     requireFreeId(id);
@@ -41,7 +42,7 @@ export async function browse(registry: Registry, chats: OpenChats, agents: Agent
     await addEntry(id);
     offerChat(`${wanted.name} ${wanted.version} is installed.`);
   };
-  if (!installed) return listing && install(listing).catch(showFailure);
+  if (!installed) return listing && install(listing);
 
   const { name, current, previous } = installed;
   const actions: Action[] = [{ label: "$(add) New Chat", run: startChat }];
@@ -66,11 +67,7 @@ export async function browse(registry: Registry, chats: OpenChats, agents: Agent
     },
   });
   const action = await vscode.window.showQuickPick(actions, { title: `${name} ${current.version}` });
-  await action?.run().catch(showFailure);
-}
-
-function showFailure(error: unknown): undefined {
-  void vscode.window.showErrorMessage(plain(describeError(error)));
+  await action?.run();
 }
 
 /** Shows the cached index at once, and the fresh one when it arrives. */
@@ -113,14 +110,14 @@ function rows(listings: Listing[], installed: Map<string, Installed>): Row[] {
   const mine = [...installed].map(([id, state]): Row => {
     const listing = listings.find((agent) => agent.id === id);
     const update = listing && isNewer(listing.version, state.current.version) ? ` · ${listing.version} available` : "";
-    return { id, listing, installed: state, label: state.name, description: state.current.version + update };
+    return { id, listing, installed: state, label: plain(state.name), description: state.current.version + update };
   });
   const others = listings
     .filter((listing) => !installed.has(listing.id) && runsHere(listing))
     .map((listing): Row => {
       const { id, name, version, authors, license } = listing;
       const description = [version, authors.join(", "), license].filter(Boolean).join(" · ");
-      return { id, listing, label: name, description };
+      return { id, listing, label: plain(name), description: plain(description) };
     });
   return [...section("Installed", mine), ...section("Available", others)];
 }
@@ -128,7 +125,11 @@ function rows(listings: Listing[], installed: Map<string, Installed>): Row[] {
 function section(label: string, members: Row[]): Row[] {
   const sorted = members
     .toSorted((a, b) => a.label.localeCompare(b.label))
-    .map((row) => ({ ...row, detail: row.listing?.description, buttons: homePage(row) ? [HOME_PAGE] : [] }));
+    .map((row) => ({
+      ...row,
+      detail: row.listing && plain(row.listing.description),
+      buttons: homePage(row) ? [HOME_PAGE] : [],
+    }));
   return sorted.length > 0 ? [{ label, kind: vscode.QuickPickItemKind.Separator }, ...sorted] : [];
 }
 

@@ -2,6 +2,7 @@ import path from "node:path";
 import * as vscode from "vscode";
 import type { AgentDefinition } from "../../chats/ports.js";
 import type { Registry } from "../../client/registry/registry.js";
+import { registerCommands } from "../commands.js";
 import type { Agents, OpenChats } from "../features.js";
 
 export interface RegistryAgents {
@@ -16,9 +17,11 @@ export function activateRegistry(context: vscode.ExtensionContext, chats: OpenCh
     return new Registry(home, vscode.workspace.getConfiguration("gangway").get("registry.url", "").trim());
   };
   context.subscriptions.push(
-    vscode.commands.registerCommand("gangway.browseRegistry", async () => {
-      const { browse } = await import("./browse.js");
-      await browse(await open(), chats, agents);
+    registerCommands({
+      async browseRegistry() {
+        const { browse } = await import("./browse.js");
+        await browse(await open(), chats, agents);
+      },
     }),
   );
   return {

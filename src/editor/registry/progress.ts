@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { Listing } from "../../client/registry/catalog.js";
 import type { Registry } from "../../client/registry/registry.js";
-import { plain } from "./plain.js";
+import { plain } from "../plain.js";
 
 /** Installs under a notification with Cancel. Resolves to false if that, or `signal`, cancelled it. */
 export async function installWithProgress(

@@ -1,0 +1,43 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { parse } from "jsonc-parser";
+import { openEditor, sharing, until } from "../support/index.js";
+
+// The web workbench takes its default keys from the browser's system. Each mark is a key of that system alone.
+const SYSTEMS = {
+  Linux: { userAgent: "X11; Linux x86_64", mark: "ctrl+shift+a editor.action.blockComment" },
+  Windows: { userAgent: "Windows NT 10.0; Win64; x64", mark: "shift+alt+a editor.action.blockComment" },
+  macOS: { userAgent: "Macintosh; Intel Mac OS X 10_15_7", mark: "cmd+z undo" },
+};
+
+const it = sharing(() => openEditor());
+
+it("Gangway's keys take none of VS Code's own", async (t) => {
+  const manifest = JSON.parse(fs.readFileSync(path.join(t.installed, "package.json"), "utf8"));
+  const own = await t.page.evaluate<string>("navigator.userAgent");
+  const inBrowser = !own.includes("Electron");
+  const browser = await t.page.context().newCDPSession(t.page);
+  const clashes = [];
+  for (const [system, { userAgent, mark }] of Object.entries(SYSTEMS).slice(0, inBrowser ? 3 : 1)) {
+    if (inBrowser && (system !== "Linux" || !own.includes(userAgent))) {
+      await browser.send("Emulation.setUserAgentOverride", { userAgent: own.replace(/\(.*?\)/, `(${userAgent})`) });
+      await t.reload();
+    }
+    await t.execute("workbench.action.openDefaultKeybindingsFile");
+    const all: { key: string; command: string }[] = parse(
+      await until("the default keys", () => t.vscode((vscode) => vscode.window.activeTextEditor?.document.getText())),
+    );
+    await t.execute("workbench.action.closeAllEditors");
+    assert.ok(!inBrowser || all.some(({ key, command }) => `${key} ${command}` === mark), `${system} has ${mark}`);
+    const ours = all.filter(({ command }) => command.startsWith("gangway."));
+    assert.equal(ours.length, manifest.contributes.keybindings.length);
+    for (const mine of ours) {
+      // A key also clashes with a chord that starts with it.
+      const overlaps = (key: string) => `${key} `.startsWith(`${mine.key} `) || `${mine.key} `.startsWith(`${key} `);
+      const taken = all.filter((other) => !ours.includes(other) && overlaps(other.key));
+      clashes.push(...taken.map(({ command }) => `${system}: ${mine.key} (${mine.command}) is ${command}`));
+    }
+  }
+  assert.deepEqual(clashes, []);
+});
