@@ -1,6 +1,6 @@
 // A conversation as text: for people to read, and for another agent to take over.
 import type { Entry, Terminal, ToolContent, ToolEntry } from "../thread/entries.js";
-import { fenced, literal } from "../thread/markdown.js";
+import { fenced, inert, literal } from "../thread/markdown.js";
 import type { ChatState } from "../thread/state.js";
 import type { Transcript } from "../thread/transcript.js";
 
@@ -8,17 +8,8 @@ export const HANDOFF_CHARS = 60_000;
 const HANDOFF_ENTRY_CHARS = 12_000;
 const HANDOFF_FILES = 200;
 
-const quoted = (text: string): string => text.trim().replace(/^/gm, "> ");
-
-/** Prose goes in quotes, where an open fence ends with its message, and with `<` made harmless outside code. */
-function prose(text: string): string {
-  const parts = text.split(/(^ {0,3}```[^`\n]*\n[^]*?^ {0,3}```+[ \t]*$|`[^`\n]+`)/m);
-  return quoted(
-    parts
-      .map((part, index) => (index % 2 ? part : part.replace(/<|!(?=\[)/g, (it) => `&#${it.charCodeAt(0)};`)))
-      .join(""),
-  );
-}
+/** In quotes, so that nobody's text can pass for another's. */
+const prose = (text: string): string => `> ${inert(text.trim()).replaceAll("\n", "\n> ")}`;
 
 export function toMarkdown(state: Pick<ChatState, "title" | "agent">, transcript: Transcript): string {
   const blocks = transcript.entries.flatMap((entry) => entryMarkdown(entry, state.agent.name, transcript.terminals));

@@ -14,8 +14,6 @@ export interface AgentProfile {
   dropsStdioMcp?: boolean;
   /** It waits for its MCP servers before it answers, so one that hangs would hold up the chat. */
   waitsForMcp?: boolean;
-  /** It puts its MCP servers, with their variables and headers, on a child's command line. */
-  mcpOnCommandLine?: boolean;
   /** It reads the root `.mcp.json` itself. */
   readsMcpJson?: boolean;
   /** It starts no MCP server in a folder that it has not been told to trust. */
@@ -26,19 +24,34 @@ export interface AgentProfile {
 
 /** Keyed by `agentInfo.name`. */
 const PROFILES: Record<string, AgentProfile> = {
-  // Starts in `auto`, which edits unasked.
-  "@agentclientprotocol/claude-agent-acp": { askingMode: "default", authErrorKind: "authentication_failed" },
-  // Starts in `agent`, which edits the workspace unasked.
-  "@agentclientprotocol/codex-acp": { askingMode: "read-only" },
-  // Takes any error from a read for a failure, and then refuses to create the file.
-  "gemini-cli": { missingFileIsEmpty: true, mcpNeedsTrustedFolder: true },
-  // Neither of its modes asks: only its configuration can make it.
-  OpenCode: { askingEnv: { OPENCODE_PERMISSION: '{"edit":"ask","bash":"ask"}' } },
-  // Reduces an embedded resource to its path, and logs stdio servers as rejected.
-  Copilot: { ignoresEmbeddedText: true, dropsStdioMcp: true },
-  // Starts in `auto`, which edits unasked.
-  "qwen-code": { askingMode: "default", readsThroughClient: true },
-  gangway: { readsThroughClient: true },
+  "@agentclientprotocol/claude-agent-acp": {
+    askingMode: "default", // It starts in `auto`, which edits unasked.
+    authErrorKind: "authentication_failed",
+    readsMcpJson: true,
+    waitsForMcp: true, // At the first prompt.
+  },
+  "@agentclientprotocol/codex-acp": {
+    askingMode: "read-only", // It starts in `agent`, which edits the workspace unasked.
+  },
+  "gemini-cli": {
+    missingFileIsEmpty: true, // It takes any error from a read for a failure, and then creates no file.
+    mcpNeedsTrustedFolder: true,
+    waitsForMcp: true, // At `session/new`.
+  },
+  OpenCode: {
+    askingEnv: { OPENCODE_PERMISSION: '{"edit":"ask","bash":"ask"}' }, // Neither of its modes asks.
+    waitsForMcp: true, // At `session/new`.
+  },
+  Copilot: {
+    ignoresEmbeddedText: true, // It reduces a resource to its path.
+    dropsStdioMcp: true, // Only its own log says so.
+    waitsForMcp: true, // At the first prompt.
+  },
+  "qwen-code": {
+    askingMode: "default", // It starts in `auto`, which edits unasked.
+    readsThroughClient: true,
+  },
+  gangway: { readsThroughClient: true, waitsForMcp: true },
 };
 
 export function profileOf(agentName: string | undefined): AgentProfile {

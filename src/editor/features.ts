@@ -28,4 +28,6 @@ export interface KnownAgent extends AgentDefinition {
 export interface Agents {
   /** Reads the settings afresh. */
   list(): Promise<KnownAgent[]>;
+  /** New chats use this agent from now on, unless `gangway.defaultAgent` names another. */
+  remember(id: string): Promise<void>;
 }

@@ -10,3 +10,31 @@ export function fenced(text: string, language = ""): string {
 export function literal(text: string): string {
   return text.replace(/\s+/g, " ").replace(/[\\`*_[\]<>&#|~!]/g, "\\$&");
 }
+
+/** The same Markdown, in which no renderer finds HTML or an image. Code stays as it is wherever it is plainly code. */
+export function inert(markdown: string): string {
+  const blocks: string[] = [];
+  let code: { fence: string; language: string; lines: string[] } | undefined;
+  const close = (): void => {
+    if (code) blocks.push(`\n${fenced(code.lines.join("\n"), code.language)}\n`);
+    code = undefined;
+  };
+  for (const line of markdown.split(/\r\n?|\n/)) {
+    const [, fence, language = ""] = /^(`{3,}|~{3,})([\w+#-]*)$/.exec(line.trim()) ?? [];
+    if (!code && fence) code = { fence, language, lines: [] };
+    else if (!code) blocks.push(inertLine(line));
+    else if (fence?.startsWith(code.fence) && !language) close();
+    else code.lines.push(line);
+  }
+  close();
+  return blocks.join("\n");
+}
+
+function inertLine(line: string): string {
+  const escape = (text: string): string => text.replace(/[<`]|!(?=\[)|~(?=~~)/g, (it) => `&#${it.charCodeAt(0)};`);
+  const parts = line.split("`");
+  // Each of these can take a backtick out of its pair, and so turn code into markup.
+  const isDoubtful = parts.length % 2 === 0 || /``|\\`/.test(line);
+  const isBreakable = /<|!\[/.test(line) && /\||\]\(|\]:|:\/\/|www\./.test(line);
+  return isDoubtful || isBreakable ? escape(line) : parts.map((it, index) => (index % 2 ? it : escape(it))).join("`");
+}
