@@ -1,1 +1,58 @@
-document.title = "Gangway";
+// The first script holds little more than the prompt box, so that typing can start while the rest loads.
+import { signal } from "@preact/signals";
+import { render, type VNode } from "preact";
+import type { HostMessage } from "../../src/thread/messages.js";
+import { Boundary } from "../shared/controls.js";
+import { announcements } from "./announce.js";
+import { post } from "./host.js";
+import { acceptDrops } from "./prompt/attach.js";
+import { Prompt } from "./prompt/prompt.js";
+import { focusWanted, receive } from "./store.js";
+import "./chat.css";
+
+const conversation = signal<typeof import("./conversation.js")>();
+
+function Announcer(): VNode {
+  return (
+    <div class="unseen" aria-live="polite" aria-relevant="additions">
+      {announcements.value.map(({ id, text }) => (
+        <p key={id}>{text}</p>
+      ))}
+    </div>
+  );
+}
+
+function App(): VNode {
+  const Conversation = conversation.value?.Conversation;
+  return (
+    <main class="chat">
+      {Conversation ? <Conversation /> : <div class="stage" />}
+      <Boundary>
+        <Prompt />
+      </Boundary>
+      <Announcer />
+    </main>
+  );
+}
+
+addEventListener("message", (event: MessageEvent<HostMessage>) => receive(event.data));
+post({ type: "ready" });
+
+addEventListener("focus", () => {
+  post({ type: "focused" });
+  // VS Code focuses the page and nothing in it. A click also ends here, and keeps its own target.
+  if (document.activeElement === document.body && !document.querySelector(":hover")) focusWanted.value ??= "prompt";
+});
+document.addEventListener("keydown", (event) => {
+  const modifier = navigator.userAgent.includes("Mac") ? event.metaKey : event.ctrlKey;
+  if (!modifier || event.shiftKey || event.altKey || event.key.toLowerCase() !== "f") return;
+  event.preventDefault();
+  // VS Code listens on the window, and would open the editor's Find too.
+  event.stopPropagation();
+  focusWanted.value = "find";
+});
+acceptDrops();
+if (document.hasFocus()) focusWanted.value = "prompt";
+
+render(<App />, document.getElementById("root")!);
+void import("./conversation.js").then((loaded) => (conversation.value = loaded));

@@ -1,0 +1,39 @@
+// All that stands above the prompt box.
+import { useComputed } from "@preact/signals";
+import type { VNode } from "preact";
+import { useLayoutEffect } from "preact/hooks";
+import { Boundary } from "../shared/controls.js";
+import { ChangedFiles } from "./dock/changes.js";
+import { Plans } from "./dock/plans.js";
+import { Queue } from "./dock/queue.js";
+import { Requests } from "./dock/requests.js";
+import { chat, thread } from "./store.js";
+import { Tabs } from "./tabs.js";
+import { Find } from "./transcript/find.js";
+import { Transcript } from "./transcript/transcript.js";
+import { Welcome } from "./welcome.js";
+
+export function Conversation(): VNode {
+  const empty = useComputed(() => !thread.value.items.length).value;
+  const id = chat.id.value;
+  // Says which chat is on screen, to whatever drives the page.
+  useLayoutEffect(() => {
+    if (id) document.body.dataset.chat = id;
+  }, [id]);
+  return (
+    <>
+      <Tabs />
+      <Find key={`find ${id}`} />
+      <div class="stage">
+        <Boundary key={id}>{empty ? <Welcome /> : <Transcript />}</Boundary>
+      </div>
+      <div class="dock" key={id}>
+        {[Plans, ChangedFiles, Queue, Requests].map((Part, index) => (
+          <Boundary key={index}>
+            <Part />
+          </Boundary>
+        ))}
+      </div>
+    </>
+  );
+}

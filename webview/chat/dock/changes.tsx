@@ -1,0 +1,130 @@
+import type { VNode } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import type { ReviewAction } from "../../../src/thread/messages.js";
+import type { ChangedFile } from "../../../src/thread/state.js";
+import { Button, Icon, plural } from "../../shared/controls.js";
+import { VirtualList } from "../../shared/virtual-list.js";
+import { post } from "../host.js";
+import { baseName } from "../paths.js";
+import { chat } from "../store.js";
+import { LineCounts, Verbatim } from "../transcript/tool.js";
+import { Section } from "./section.js";
+
+const CHANGE_ICONS: Record<ChangedFile["change"], string> = {
+  modified: "diff-modified",
+  created: "diff-added",
+  deleted: "diff-removed",
+  renamed: "diff-renamed",
+};
+
+const review = (action: ReviewAction, path?: string) => (): void =>
+  post({ type: "review", action, ...(path && { path }) });
+
+function drawFile({ path, label, change, added, removed, note }: ChangedFile): VNode {
+  const name = baseName(label);
+  return (
+    <div class="file" data-change={change}>
+      <div class="item">
+        <Button class="grow" label={`${label}, ${change}`} onPress={review("open", path)}>
+          <Icon name={CHANGE_ICONS[change]} />
+          <span class="clip name">{name}</span>
+          <span class="clip grow muted">{label.slice(0, -name.length).replace(/[/\\]$/, "")}</span>
+        </Button>
+        <LineCounts added={added} removed={removed} />
+        <Button icon="discard" label={`Undo ${label}`} onPress={review("undo", path)} />
+        <Button icon="check" label={`Keep ${label}`} onPress={review("keep", path)} />
+      </div>
+      {note && <p class="aside">{note}</p>}
+    </div>
+  );
+}
+
+function Files({ files }: { files: ChangedFile[] }): VNode {
+  const rows = useMemo(() => files.map((file) => ({ ...file, key: file.path, height: 22 })), [files]);
+  const sum = (side: "added" | "removed"): number => files.reduce((total, file) => total + file[side], 0);
+  return (
+    <Section
+      label="Changed files"
+      summary={() => (
+        <>
+          <span class="clip">{plural(files.length, "file")}</span>
+          <LineCounts added={sum("added")} removed={sum("removed")} />
+        </>
+      )}
+      actions={
+        <>
+          <Button icon="diff-multiple" label="Review Changes" onPress={review("open")} />
+          <Button look="secondary" onPress={review("undo")}>
+            Undo All
+          </Button>
+          <Button look="primary" onPress={review("keep")}>
+            Keep All
+          </Button>
+        </>
+      }
+    >
+      <VirtualList rows={rows} draw={drawFile} attributes={{ class: "section-list" }} />
+    </Section>
+  );
+}
+
+function Uncovered({ reasons }: { reasons: string[] }): VNode {
+  const [open, setOpen] = useState(false);
+  return (
+    <div class="section">
+      <div class="section-bar">
+        <Button
+          class="fold muted"
+          icon={open ? "chevron-down" : "chevron-right"}
+          aria-expanded={open}
+          repeats
+          onPress={() => setOpen(!open)}
+        >
+          <span class="clip">{reasons.length} not covered by snapshots</span>
+        </Button>
+      </div>
+      {open && <Verbatim text={reasons.join("\n")} />}
+    </div>
+  );
+}
+
+function Offer({
+  icon,
+  text,
+  label,
+  action,
+}: {
+  icon: string;
+  text: string;
+  label: string;
+  action: ReviewAction;
+}): VNode {
+  return (
+    <div class="section item offer">
+      <Icon name={icon} />
+      <span class="clip grow" title={text}>
+        {text}
+      </span>
+      <Button look="secondary" onPress={review(action)}>
+        {label}
+      </Button>
+    </div>
+  );
+}
+
+export function ChangedFiles(): VNode | null {
+  const changes = chat.changes.value;
+  if (!changes) return null;
+  const { files, uncovered, progress, redo, comments } = changes;
+  return (
+    <>
+      {progress && <Offer icon="history" text={progress} label="Skip" action="skipSnapshot" />}
+      {files.length > 0 && <Files files={files} />}
+      {uncovered.length > 0 && <Uncovered reasons={uncovered} />}
+      {comments > 0 && (
+        <Offer icon="comment" text={plural(comments, "review comment")} label="Send Comments" action="sendComments" />
+      )}
+      {redo && <Offer icon="discard" text={`${redo} can be reversed`} label="Redo" action="redo" />}
+    </>
+  );
+}

@@ -1,0 +1,177 @@
+import type { VNode } from "preact";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { ToolContent } from "../../../src/thread/entries.js";
+import type { Question, Request } from "../../../src/thread/state.js";
+import { Boundary, Button, plural } from "../../shared/controls.js";
+import { post } from "../host.js";
+import { chat, focusWanted } from "../store.js";
+import { AttachmentView } from "../transcript/attachment.js";
+import { KIND_ICONS, Locations } from "../transcript/heads.js";
+import { DiffView, Verbatim } from "../transcript/tool.js";
+import { Card, type Answering } from "./card.js";
+import { Form } from "./form.js";
+import { MarkdownBox } from "./section.js";
+
+const ARM_MS = 400;
+const MAX_CARDS = 4;
+const MAX_PIECES = 4;
+
+function Piece({ piece }: { piece: ToolContent }): VNode | null {
+  if (piece.type === "diff") return <DiffView diff={piece} />;
+  if (piece.type === "text") return <MarkdownBox text={piece.clipped ? `${piece.text}…` : piece.text} />;
+  return piece.type === "attachment" ? <AttachmentView attachment={piece.attachment} /> : null;
+}
+
+function Permission({
+  request,
+  answer,
+  armed,
+}: Answering & { request: Extract<Request, { type: "permission" }> }): VNode {
+  const { id, tool, options, hasProposal, note } = request;
+  const { title, kind, command, content, locations, input } = tool;
+  const hasDiff = content.some(({ type }) => type === "diff");
+  const verbatim = command ?? (hasDiff || input === "{}" || kind === "switch_mode" ? undefined : input);
+  const primary = options.find((option) => option.kind === "allow_once");
+  return (
+    <Card
+      icon={KIND_ICONS[kind]}
+      title={command && title.replaceAll("`", "") === command ? "Run this command?" : title || "Allow this tool call?"}
+      buttons={
+        <>
+          {options.map((option) => (
+            <Button
+              key={option.id}
+              look={option === primary ? "primary" : "secondary"}
+              data-kind={option.kind}
+              aria-disabled={!armed}
+              onPress={() => answer(option.id)}
+            >
+              {option.label}
+            </Button>
+          ))}
+          {hasProposal && (
+            <Button icon="diff" onPress={() => post({ type: "openProposal", requestId: id })}>
+              Open Diff
+            </Button>
+          )}
+        </>
+      }
+    >
+      {note && <p class="plain muted">{note}</p>}
+      {verbatim && <Verbatim text={verbatim} />}
+      {!hasDiff && locations.length > 0 && (
+        <p class="places">
+          <Locations locations={locations} whole />
+        </p>
+      )}
+      {content.slice(0, MAX_PIECES).map((piece, index) => (
+        <Piece key={index} piece={piece} />
+      ))}
+      {content.length > MAX_PIECES && (
+        <Verbatim
+          text={[
+            "Also:",
+            ...content
+              .slice(MAX_PIECES)
+              .map((piece) => (piece.type === "diff" ? piece.path : piece.type === "text" ? piece.text : piece.type)),
+          ].join("\n")}
+        />
+      )}
+    </Card>
+  );
+}
+
+function QuestionCard({ question, answer, armed }: Answering & { question: Question }): VNode {
+  const { title, severity, detail, code, items, choices, optional } = question;
+  const described = choices.filter(({ description }) => description);
+  return (
+    <Card
+      icon={severity ?? "question"}
+      title={title}
+      optional={optional}
+      buttons={choices.map(({ id, label, description, primary }) => (
+        <Button
+          key={id}
+          look={primary ? "primary" : "secondary"}
+          title={description}
+          aria-disabled={!armed}
+          onPress={() => answer(id)}
+        >
+          {label}
+        </Button>
+      ))}
+    >
+      {detail && <p class="plain">{detail}</p>}
+      {code && <Verbatim text={code} />}
+      {!!items?.length && <Items items={items} />}
+      {described.map(({ id, label, description }) => (
+        <p key={id} class="muted">
+          {label}: {description}
+        </p>
+      ))}
+    </Card>
+  );
+}
+
+/** A long list is one block of text, which costs one node. */
+function Items({ items }: { items: string[] }): VNode {
+  if (items.length > 50) return <Verbatim text={items.join("\n")} />;
+  return (
+    <ul>
+      {items.map((item, index) => (
+        <li key={index}>{item}</li>
+      ))}
+    </ul>
+  );
+}
+
+/** Whether `layout` has been the same for a moment. */
+function useSteady(layout: string): boolean {
+  const [steady, setSteady] = useState<string>();
+  useEffect(() => {
+    const timer = setTimeout(() => setSteady(layout), ARM_MS);
+    return () => {
+      clearTimeout(timer);
+      setSteady(undefined);
+    };
+  }, [layout]);
+  return steady === layout;
+}
+
+const isOptional = (request: Request): number => Number(request.type === "question" && !!request.optional);
+
+export function Requests(): VNode | null {
+  const all = (chat.requests.value ?? []).toSorted((a, b) => isOptional(a) - isOptional(b));
+  const shown = all.slice(0, MAX_CARDS);
+  const armed = useSteady(JSON.stringify(shown.map(({ id }) => id)));
+  const box = useRef<HTMLDivElement>(null);
+
+  // The card takes the focus, not a button: the key that asked for it must not answer.
+  const wanted = focusWanted.value === "request";
+  useLayoutEffect(() => {
+    if (!wanted) return;
+    focusWanted.value = box.current ? undefined : "prompt";
+    box.current?.querySelector<HTMLElement>(".request-body")?.focus();
+  }, [wanted]);
+
+  function draw(request: Request): VNode {
+    const answer: Answering["answer"] = (choice, values) => {
+      post({ type: "answer", requestId: request.id, choice, ...(values && { values }) });
+      focusWanted.value = "prompt";
+    };
+    if (request.type === "permission") return <Permission request={request} answer={answer} armed={armed} />;
+    if (request.type === "form")
+      return <Form request={request} answer={answer} armed={armed} chatId={chat.id.value!} />;
+    return <QuestionCard question={request} answer={answer} armed={armed} />;
+  }
+
+  if (!all.length) return null;
+  return (
+    <div class="requests" ref={box}>
+      {shown.map((request) => (
+        <Boundary key={request.id}>{draw(request)}</Boundary>
+      ))}
+      {all.length > MAX_CARDS && <p class="muted">{plural(all.length - MAX_CARDS, "more request")} waiting</p>}
+    </div>
+  );
+}

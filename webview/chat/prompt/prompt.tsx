@@ -1,0 +1,153 @@
+/* oxlint-disable react/immutability -- Preact's signals and refs are made to be written. */
+import { useSignal, useSignalEffect } from "@preact/signals";
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { Boundary, classes, isComposing } from "../../shared/controls.js";
+import { post } from "../host.js";
+import { chat, draft, focusWanted, inTurn, mentions, revealWanted, setDraft, thread } from "../store.js";
+import { attachPasted, attachProblem, dragging } from "./attach.js";
+import { Chips } from "./chips.js";
+import { suggest, Suggestions, triggerAt, type Suggestion, type Trigger } from "./completion.js";
+import { Actions, SessionBar } from "./toolbar.js";
+
+function earlierPrompts(): string[] {
+  const texts = thread.value.items.flatMap(({ entry }) => (entry.type === "user" && !entry.parent ? entry.text : []));
+  return [...new Set(texts.filter(Boolean).reverse())];
+}
+
+function placeholder(): string {
+  if (inTurn.value) return "Queue a follow-up…";
+  const commands = chat.commands.value?.length ? ", / for commands" : "";
+  return `Ask ${chat.agent.value?.name ?? "the agent"}. @ for context${commands}`;
+}
+
+export function Prompt(): VNode {
+  const box = useRef<HTMLTextAreaElement>(null);
+  const trigger = useSignal<Trigger>();
+  const chosen = useSignal(0);
+  /** Enter came before the host's answer to the query, and picks from that answer. */
+  const pickPending = useRef(false);
+  const text = draft.value;
+  const suggestions = trigger.value ? suggest(trigger.value) : [];
+  const active = Math.min(chosen.value, suggestions.length - 1);
+  const sendable = !!text.trim() || !!chat.chips.value?.length;
+  const hint = chat.commands.value?.find(({ name }) => text === `/${name} `)?.hint;
+
+  useSignalEffect(() => {
+    if (focusWanted.value !== "prompt") return;
+    focusWanted.value = undefined;
+    box.current!.focus();
+  });
+  useLayoutEffect(() => {
+    if (trigger.value && text[trigger.value.start] !== trigger.value.sign) trigger.value = undefined;
+    if (!pickPending.current || mentions.value.query !== trigger.value?.query) return;
+    pickPending.current = false;
+    if (suggestions[0]) pick(suggestions[0]);
+  });
+
+  function complete(): void {
+    const { value, selectionEnd } = box.current!;
+    const next = triggerAt(value, selectionEnd);
+    if (next?.sign === "@") post({ type: "mentions", query: next.query });
+    trigger.value = next;
+    chosen.value = 0;
+    pickPending.current = false;
+  }
+
+  function pick({ text: replacement, mentionId }: Suggestion): void {
+    const { start, query } = trigger.value!;
+    box.current!.setRangeText(replacement, start, start + 1 + query.length, "end");
+    setDraft(box.current!.value);
+    trigger.value = undefined;
+    if (mentionId !== undefined) post({ type: "attachMention", id: mentionId });
+  }
+
+  function send(): void {
+    if (!draft.value.trim() && !chat.chips.value?.length) return;
+    const message = draft.value;
+    setDraft("");
+    post({ type: "send", text: message });
+    attachProblem.value = undefined;
+    if (!inTurn.value) revealWanted.value = "end";
+    box.current!.focus();
+  }
+
+  /** Only an empty box, or a recalled prompt that is unchanged, gives way: nothing typed is replaced. */
+  function recall(step: 1 | -1): boolean {
+    const { value, selectionStart } = box.current!;
+    if ((step > 0 ? value.slice(0, selectionStart) : value.slice(selectionStart)).includes("\n")) return false;
+    const prompts = ["", ...earlierPrompts()];
+    const next = prompts.includes(value) ? prompts[prompts.indexOf(value) + step] : undefined;
+    if (next !== undefined) setDraft(next);
+    return next !== undefined;
+  }
+
+  function steerSuggestions(key: string): boolean {
+    const open = trigger.value;
+    const items = open ? suggest(open) : [];
+    if (!open || !items.length) return false;
+    const index = Math.min(chosen.value, items.length - 1);
+    if (key === "Escape") trigger.value = undefined;
+    else if (key === "ArrowDown") chosen.value = (index + 1) % items.length;
+    else if (key === "ArrowUp") chosen.value = (index + items.length - 1) % items.length;
+    else if (key !== "Enter" && key !== "Tab") return false;
+    // A command that is typed out in full needs no completing.
+    else if (key === "Enter" && items[index]!.text === `${draft.value} `) return false;
+    else if (open.sign === "@" && mentions.value.query !== open.query && !index) pickPending.current = true;
+    else pick(items[index]!);
+    return true;
+  }
+
+  function handle(key: string): boolean {
+    if (steerSuggestions(key)) return true;
+    if (key === "ArrowUp" || key === "ArrowDown") return recall(key === "ArrowUp" ? 1 : -1);
+    if (key === "Enter") send();
+    return key === "Enter";
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (isComposing(event)) return;
+    if (["ArrowLeft", "ArrowRight", "Home", "End"].includes(event.key)) trigger.value = undefined;
+    if (event.shiftKey || event.altKey || event.ctrlKey || event.metaKey || !handle(event.key)) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }
+
+  return (
+    <div class="composer">
+      <div class={classes("prompt", { dragging: dragging.value })}>
+        {suggestions.length > 0 && <Suggestions items={suggestions} active={active} onPick={pick} />}
+        <Chips />
+        <textarea
+          ref={box}
+          aria-label="Message"
+          aria-autocomplete="list"
+          aria-controls={suggestions.length ? "suggestions" : undefined}
+          aria-activedescendant={suggestions.length ? `suggestion-${active}` : undefined}
+          placeholder={placeholder()}
+          value={text}
+          onInput={(event) => {
+            setDraft(event.currentTarget.value);
+            complete();
+          }}
+          onKeyDown={onKeyDown}
+          onPaste={attachPasted}
+          onBlur={() => (trigger.value = undefined)}
+          onPointerDown={() => (trigger.value = undefined)}
+        />
+        {hint && <p class="hint muted">{hint}</p>}
+        {attachProblem.value && (
+          <p class="hint" role="alert">
+            {attachProblem.value}
+          </p>
+        )}
+        <Boundary>
+          <Actions sendable={sendable} onSend={send} />
+        </Boundary>
+      </div>
+      <Boundary>
+        <SessionBar />
+      </Boundary>
+    </div>
+  );
+}

@@ -1,0 +1,75 @@
+// The view's copy of a thread.
+import { signal, type Signal } from "@preact/signals";
+import type { Entry, Terminal } from "../../src/thread/entries.js";
+import { withOutput, type Patch } from "../../src/thread/patches.js";
+
+/** Holds an entry across its changes. */
+export interface Item {
+  entry: Entry;
+  /** Counts the changes that were not appends. */
+  rewrites: number;
+  /** Text appended since the rows were last built. Slicing it off the whole text would copy all of that. */
+  appended: string;
+}
+
+export class Thread {
+  /** Changed in place, and wrapped anew at each change. */
+  readonly #list = signal({ items: [] as Item[] });
+  /** Changes with any live patch, but not with earlier history. */
+  readonly news = signal(0);
+  readonly #byId = new Map<string, Item>();
+  readonly #terminals = new Map<string, Signal<Terminal | undefined>>();
+
+  /** Reading it subscribes to every change of an entry. */
+  get items(): readonly Item[] {
+    return this.#list.value.items;
+  }
+
+  get(id: string): Item | undefined {
+    return this.#byId.get(id);
+  }
+
+  terminal(id: string): Signal<Terminal | undefined> {
+    if (!this.#terminals.has(id)) this.#terminals.set(id, signal());
+    return this.#terminals.get(id)!;
+  }
+
+  prepend(entries: Entry[], terminals: Terminal[]): void {
+    // An entry that a patch brought ahead of its history moves to its place.
+    const earlier = entries.map((entry) => this.get(entry.id) ?? this.#hold(entry));
+    this.#list.value = { items: [...new Set([...earlier, ...this.items])] };
+    for (const terminal of terminals) this.terminal(terminal.id).value ??= terminal;
+  }
+
+  apply(patch: Patch): void {
+    this.news.value++;
+    if (patch.op === "terminal") this.terminal(patch.terminal.id).value = patch.terminal;
+    else if (patch.op === "output") {
+      const terminal = this.terminal(patch.id);
+      terminal.value &&= withOutput(terminal.value, patch.text);
+    } else {
+      if (patch.op === "put") this.#put(patch.entry);
+      else this.#append(patch.id, patch.text);
+      this.#list.value = { ...this.#list.value };
+    }
+  }
+
+  #hold(entry: Entry): Item {
+    const item = { entry, rewrites: 0, appended: "" };
+    this.#byId.set(entry.id, item);
+    return item;
+  }
+
+  #put(entry: Entry): void {
+    const item = this.get(entry.id);
+    if (item) Object.assign(item, { entry, rewrites: item.rewrites + 1 });
+    else this.#list.value.items.push(this.#hold(entry));
+  }
+
+  #append(id: string, text: string): void {
+    const item = this.get(id);
+    if (!item || !("text" in item.entry)) return;
+    item.entry = { ...item.entry, text: item.entry.text + text };
+    item.appended += text;
+  }
+}

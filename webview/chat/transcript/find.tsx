@@ -1,0 +1,95 @@
+/* oxlint-disable react/immutability -- Preact's signals and refs are made to be written. */
+import { batch, useSignal, useSignalEffect } from "@preact/signals";
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { Button, isComposing } from "../../shared/controls.js";
+import { focusWanted } from "../store.js";
+import { openAround, setOpen } from "./folding.js";
+import { currentMatch, findMatches, MAX_MATCHES } from "./matches.js";
+
+export function Find(): VNode | null {
+  const input = useRef<HTMLInputElement>(null);
+  /** Counts the requests to open it, each of which takes the focus. Zero is closed. */
+  const opened = useSignal(0);
+  const query = useSignal("");
+  const position = useSignal({ index: 0, total: 0 });
+
+  /** Searches afresh at each step, as the thread may have grown. A new query starts at the newest match. */
+  function go(step: -1 | 0 | 1): void {
+    const matches = findMatches(query.value);
+    const { key, nth } = currentMatch.value ?? {};
+    const from = step ? matches.findIndex((match) => match.key === key && match.nth === nth) : -1;
+    const index = from < 0 ? matches.length - 1 : (from + step + matches.length) % matches.length;
+    const match = matches[index];
+    batch(() => {
+      position.value = { index, total: matches.length };
+      currentMatch.value = match;
+      if (!match) return;
+      openAround(match.entryId);
+      setOpen(match.entryId, true);
+      setOpen(match.key, true);
+    });
+  }
+
+  function close(): void {
+    opened.value = 0;
+    currentMatch.value = undefined;
+  }
+
+  function leave(): void {
+    close();
+    focusWanted.value = "prompt";
+  }
+
+  useLayoutEffect(() => () => (currentMatch.value = undefined), []);
+  useSignalEffect(() => {
+    if (focusWanted.value !== "find") return;
+    focusWanted.value = undefined;
+    opened.value = opened.peek() + 1;
+  });
+  useLayoutEffect(() => {
+    if (!opened.value) return;
+    input.current!.focus();
+    input.current!.select();
+  }, [opened.value]);
+
+  if (!opened.value) return null;
+  const { index, total } = position.value;
+  return (
+    <div class="find" role="search" onKeyDown={(event) => event.key === "Escape" && !isComposing(event) && leave()}>
+      <input
+        ref={input}
+        class="field grow"
+        aria-label="Find"
+        placeholder="Find"
+        value={query.value}
+        onFocus={() => currentMatch.value ?? go(0)}
+        onInput={(event) => {
+          query.value = event.currentTarget.value;
+          go(0);
+        }}
+        onKeyDown={(event) => event.key === "Enter" && !isComposing(event) && go(event.shiftKey ? 1 : -1)}
+      />
+      <span class="muted rigid" role="status">
+        {total ? `${index + 1} of ${total}${total === MAX_MATCHES ? "+" : ""}` : query.value && "No results"}
+      </span>
+      <Button
+        icon="arrow-up"
+        label="Previous match"
+        title="Previous match (Enter)"
+        disabled={!total}
+        repeats
+        onPress={() => go(-1)}
+      />
+      <Button
+        icon="arrow-down"
+        label="Next match"
+        title="Next match (Shift+Enter)"
+        disabled={!total}
+        repeats
+        onPress={() => go(1)}
+      />
+      <Button icon="close" label="Close search" onPress={leave} />
+    </div>
+  );
+}

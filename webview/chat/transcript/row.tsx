@@ -1,0 +1,85 @@
+import { useComputed } from "@preact/signals";
+import type { VNode } from "preact";
+import type { Entry } from "../../../src/thread/entries.js";
+import type { Block } from "../../markdown/blocks.js";
+import { BlockView, type MarkdownActions } from "../../markdown/view.js";
+import { Button, classes, CopyButton } from "../../shared/controls.js";
+import { copy, openLink, post } from "../host.js";
+import { chat } from "../store.js";
+import { AttachmentView } from "./attachment.js";
+import { Head } from "./heads.js";
+import type { Row } from "./rows.js";
+import { Content, Raw, Verbatim } from "./tool.js";
+
+export const MARKDOWN_ACTIONS: MarkdownActions = { open: openLink, copy };
+
+function Rewind({ entryId }: { entryId: string }): VNode | null {
+  const offered = useComputed(() => chat.changes.value?.checkpoints.includes(entryId)).value;
+  if (!offered) return null;
+  return (
+    <Button
+      icon="discard"
+      class="rewind"
+      label="Rewind"
+      title="Rewind the files to before this prompt"
+      onPress={() => post({ type: "rewind", entryId })}
+    />
+  );
+}
+
+function UserText({ entry, block }: { entry: Entry; block: Block }): VNode {
+  const { continued, cut } = block;
+  return (
+    <div
+      class={classes("bubble", { continued, cut })}
+      role={continued ? undefined : "group"}
+      aria-label={continued ? undefined : "You"}
+    >
+      {!continued && <Rewind entryId={entry.id} />}
+      {block.text}
+    </div>
+  );
+}
+
+function PartView({ row: { key, item, part } }: { row: Row }): VNode | null {
+  const { entry } = item;
+  switch (part.type) {
+    case "head":
+      return <Head {...part} />;
+    case "block":
+      if (entry.type === "user") return <UserText entry={entry} block={part.block} />;
+      return <BlockView block={part.block} siblings={part.siblings} actions={MARKDOWN_ACTIONS} />;
+    case "content":
+      return <Content entryId={entry.id} rowKey={key} content={part.content} />;
+    case "command":
+      return <Verbatim text={part.text} />;
+    case "raw":
+      return <Raw rowKey={key} {...part} />;
+    case "attachments":
+      if (entry.type !== "user") return null;
+      return (
+        <div class="attachments">
+          {entry.attachments.map((attachment, index) => (
+            <AttachmentView key={index} attachment={attachment} />
+          ))}
+          {!entry.text && <Rewind entryId={entry.id} />}
+        </div>
+      );
+    case "foot":
+      return <CopyButton label="Copy answer" onCopy={() => "text" in item.entry && copy(item.entry.text)} />;
+  }
+}
+
+export function drawRow(row: Row): VNode {
+  const { depth, item, part } = row;
+  return (
+    <div
+      class={classes("row", { nested: depth })}
+      style={{ "--depth": depth }}
+      data-entry={item.entry.type}
+      data-part={part.type}
+    >
+      <PartView row={row} />
+    </div>
+  );
+}

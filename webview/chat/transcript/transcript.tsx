@@ -1,0 +1,90 @@
+/* oxlint-disable react/immutability -- Preact's signals and refs are made to be written. */
+import { useComputed, useSignal, useSignalEffect } from "@preact/signals";
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { Button, classes } from "../../shared/controls.js";
+import { VirtualList } from "../../shared/virtual-list.js";
+import { chat, inTurn, revealWanted, thread } from "../store.js";
+import { folds, openAround } from "./folding.js";
+import { currentMatch, paintMatches } from "./matches.js";
+import { drawRow } from "./row.js";
+import { layOut, type Row } from "./rows.js";
+
+function JumpToEnd({ onPress }: { onPress: () => void }): VNode {
+  const news = thread.value.news.value;
+  const fresh = useRef(news).current !== news;
+  return (
+    <Button
+      class="jump"
+      look={fresh ? "primary" : "secondary"}
+      icon="arrow-down"
+      label={fresh ? undefined : "Go to the end"}
+      onPress={onPress}
+    >
+      {fresh && "New content"}
+    </Button>
+  );
+}
+
+/** Its line is always there, so that the transcript does not move when a turn ends. */
+function Progress(): VNode {
+  const waiting = chat.requests.value?.some((request) => request.type !== "question" || !request.optional);
+  return <div class={classes("progress", { moving: inTurn.value && !waiting })} />;
+}
+
+export function Transcript(): VNode {
+  const list = useRef<VirtualList<Row>>(null);
+  const following = useSignal(true);
+  const rows = useComputed(() => {
+    const chosen = folds();
+    return layOut(thread.value.items, { isOpen: (id) => chosen?.get(id), inTurn: inTurn.value });
+  });
+
+  useSignalEffect(() => {
+    const wanted = revealWanted.value;
+    if (!wanted) return;
+    if (wanted === "end") list.current!.toEnd();
+    else {
+      openAround(wanted.entryId);
+      const row = rows.value.find(({ item }) => item.entry.id === wanted.entryId);
+      if (row) list.current!.toRow(row.key);
+    }
+    revealWanted.value = undefined;
+  });
+
+  const match = currentMatch.value;
+  useLayoutEffect(() => {
+    if (match) list.current!.toRow(match.key);
+    else paintMatches(list.current!.element!);
+  }, [match]);
+
+  /** What the reader unfolds stays under their pointer, unless it is the part that is still growing. */
+  function onClickCapture({ target }: MouseEvent): void {
+    const key = (target as Element).closest("[aria-expanded]")?.closest<HTMLElement>(".slot")?.dataset.key;
+    const item = key && rows.value.find((row) => row.key === key)?.item;
+    if (item && item !== rows.value.at(-1)?.item) list.current!.hold();
+  }
+
+  return (
+    <>
+      <VirtualList
+        ref={list}
+        rows={rows.value}
+        draw={drawRow}
+        follows
+        onFollowing={(value) => (following.value = value)}
+        onSettled={() => paintMatches(list.current!.element!)}
+        attributes={{ class: "transcript", role: "region", "aria-label": "Conversation", onClickCapture }}
+      />
+      {!following.value && (
+        <JumpToEnd
+          onPress={() => {
+            list.current!.toEnd();
+            list.current!.element!.focus();
+          }}
+        />
+      )}
+      <Progress />
+    </>
+  );
+}

@@ -1,0 +1,221 @@
+// A list that mounts only what is near the screen. Its position is either "at the end" or "this row, this far up",
+// and is restored within the task that changed the rows, so that no frame shows it elsewhere.
+import { Component, createRef, type ComponentChild, type HTMLAttributes, type VNode } from "preact";
+import { Boundary } from "./controls.js";
+
+const OVERSCAN_PX = 300;
+/** A reader on the way down who gets this near the end is following again. */
+const CATCH_UP_PX = 24;
+
+export interface ListRow {
+  key: string;
+  /** An estimate, until the list has measured the row and written its height here. */
+  height: number;
+}
+
+interface Props<Row> {
+  /** A row is drawn again only when another object takes its place. */
+  rows: readonly Row[];
+  draw: (row: Row) => ComponentChild;
+  /** Starts at the end, and stays there until the reader scrolls up. */
+  follows?: boolean;
+  onFollowing?: (following: boolean) => void;
+  /** Runs whenever the mounted rows are in place. */
+  onSettled?: () => void;
+  attributes: HTMLAttributes<HTMLDivElement>;
+}
+
+class Slot<Row extends ListRow> extends Component<{ row: Row; draw: (row: Row) => ComponentChild }> {
+  override shouldComponentUpdate({ row }: { row: Row }): boolean {
+    return row !== this.props.row;
+  }
+  override render(): VNode {
+    return (
+      <div class="slot" data-key={this.props.row.key}>
+        <Boundary>{this.props.draw(this.props.row)}</Boundary>
+      </div>
+    );
+  }
+}
+
+export class VirtualList<Row extends ListRow> extends Component<Props<Row>> {
+  readonly #scroller = createRef<HTMLDivElement>();
+  readonly #content = createRef<HTMLDivElement>();
+  readonly #resizes = new ResizeObserver(() => this.#refresh());
+  #rows: readonly Row[] = [];
+  /** The top of each row, then the bottom of the last. */
+  #tops = [0];
+  #mounted = { start: 0, end: 0 };
+  #following = !!this.props.follows;
+  #anchor = { key: "", index: 0, offset: 0 };
+  /** As this list last saw or set them: any other scroll position is the reader's doing. */
+  #seen = { top: 0, height: 0 };
+  #hadFocus = false;
+
+  get element(): HTMLDivElement | null {
+    return this.#scroller.current;
+  }
+
+  toEnd(): void {
+    this.#readScroll();
+    this.#setFollowing(true);
+    this.forceUpdate();
+  }
+
+  /** Puts a row a third of the way down the screen. */
+  toRow(key: string): void {
+    this.#readScroll();
+    this.#setFollowing(false);
+    this.#anchor = { key, index: 0, offset: -this.#seen.height / 3 };
+    this.forceUpdate();
+  }
+
+  /** Keeps what is on screen where it is. */
+  hold(): void {
+    this.#anchorAt(this.element!.scrollTop);
+    this.#setFollowing(false);
+  }
+
+  override componentDidMount(): void {
+    this.#resizes.observe(this.element!);
+    this.#resizes.observe(this.#content.current!);
+    this.#settle();
+  }
+
+  override componentDidUpdate(): void {
+    if (this.#hadFocus && document.activeElement === document.body) this.element!.focus({ preventScroll: true });
+    this.#settle();
+  }
+
+  override componentWillUnmount(): void {
+    this.#resizes.disconnect();
+  }
+
+  #setFollowing(following: boolean): void {
+    if (following === this.#following || !this.props.follows) return;
+    this.#following = following;
+    this.props.onFollowing?.(following);
+  }
+
+  #sumHeights(): void {
+    let top = 0;
+    this.#tops = [0];
+    for (const row of this.#rows) this.#tops.push((top += row.height));
+  }
+
+  #indexAt(offset: number): number {
+    let [low, high] = [0, this.#rows.length - 1];
+    while (low < high) {
+      const middle = (low + high + 1) >> 1;
+      if (this.#tops[middle]! <= offset) low = middle;
+      else high = middle - 1;
+    }
+    return low;
+  }
+
+  #anchorAt(top: number): void {
+    const index = this.#indexAt(top);
+    this.#anchor = { key: this.#rows[index]?.key ?? "", index, offset: top - this.#tops[index]! };
+  }
+
+  #wantedTop(height: number): number {
+    const bottom = Math.max(0, this.#tops.at(-1)! - height);
+    if (this.#following) return bottom;
+    const anchor = this.#anchor;
+    if (this.#rows[anchor.index]?.key !== anchor.key) {
+      const moved = this.#rows.findIndex((row) => row.key === anchor.key);
+      anchor.index = moved < 0 ? Math.min(anchor.index, this.#rows.length) : moved;
+    }
+    return Math.max(0, Math.min(bottom, this.#tops[anchor.index]! + anchor.offset));
+  }
+
+  #wantedRange(): { start: number; end: number } {
+    const height = this.#seen.height || innerHeight;
+    const top = this.#wantedTop(height);
+    const end = Math.min(this.#rows.length, this.#indexAt(top + height + OVERSCAN_PX) + 1);
+    return { start: this.#indexAt(top - OVERSCAN_PX), end };
+  }
+
+  #readScroll(): void {
+    if (!this.element?.clientHeight) return;
+    const { scrollTop, scrollHeight, clientHeight } = this.element;
+    const moved = scrollTop - this.#seen.top;
+    // A list that grew taller was scrolled by the browser.
+    if (!moved || (this.#following && clientHeight !== this.#seen.height)) return;
+    this.#seen.top = scrollTop;
+    this.#anchorAt(scrollTop);
+    const left = scrollHeight - clientHeight - scrollTop;
+    if (moved > 0 ? left < CATCH_UP_PX : left < 1) this.#setFollowing(true);
+    else if (moved < 0) this.#setFollowing(false);
+  }
+
+  #settle(): void {
+    const scroller = this.element;
+    if (!scroller?.clientHeight) return;
+    const { start, end } = this.#mounted;
+    let changed = false;
+    for (const [index, slot] of [...this.#content.current!.children].entries()) {
+      const row = this.#rows[start + index]!;
+      const { height } = slot.getBoundingClientRect();
+      changed ||= height !== row.height;
+      row.height = height;
+    }
+    if (changed) this.#sumHeights();
+    const height = scroller.clientHeight;
+    if (scroller.scrollHeight <= height) this.#setFollowing(true);
+    const top = this.#following ? scroller.scrollHeight - height : this.#wantedTop(height);
+    if (Math.abs(top - scroller.scrollTop) >= 1) scroller.scrollTop = top;
+    this.#seen = { top: scroller.scrollTop, height };
+    const wanted = this.#wantedRange();
+    if (wanted.start !== start || wanted.end !== end) this.forceUpdate();
+    else this.props.onSettled?.();
+  }
+
+  readonly #refresh = (): void => {
+    this.#readScroll();
+    this.#settle();
+  };
+
+  /** The wheel says that the reader is leaving before the scroll does, which the next chunk would undo. */
+  readonly #onWheel = (event: WheelEvent): void => {
+    if (!this.#following || event.deltaY >= -Math.abs(event.deltaX) || event.ctrlKey) return;
+    const scrolled = event.composedPath().find((target) => target instanceof Element && target.scrollTop > 0);
+    if (scrolled === this.element) this.hold();
+  };
+
+  readonly #onKeyDown = (event: KeyboardEvent): void => {
+    if (event.target !== this.element) return;
+    if (event.key === "End" && this.props.follows) this.toEnd();
+    else if (event.key === "Home") this.element!.scrollTop = 0;
+    else return;
+    event.preventDefault();
+  };
+
+  override render(): VNode {
+    this.#readScroll();
+    this.#hadFocus = document.hasFocus() && !!this.element?.contains(document.activeElement);
+    if (this.#rows !== this.props.rows) {
+      this.#rows = this.props.rows;
+      this.#sumHeights();
+    }
+    const { start, end } = (this.#mounted = this.#wantedRange());
+    const padding = `${this.#tops[start]}px 0 ${this.#tops.at(-1)! - this.#tops[end]!}px`;
+    return (
+      <div
+        {...this.props.attributes}
+        ref={this.#scroller}
+        data-virtual
+        tabIndex={0}
+        onScroll={this.#refresh}
+        onWheel={this.#onWheel}
+        onKeyDown={this.#onKeyDown}
+      >
+        <div ref={this.#content} style={{ padding }}>
+          {this.#rows.slice(start, end).map((row) => (
+            <Slot key={row.key} row={row} draw={this.props.draw} />
+          ))}
+        </div>
+      </div>
+    );
+  }
+}
