@@ -1,0 +1,56 @@
+import * as vscode from "vscode";
+import type { Listing } from "../../mcp/catalog.js";
+
+const KEY = "mcp.decisions";
+const VERSION = 1;
+
+interface Stored {
+  version: number;
+  /** The fingerprint that was allowed, by server id. */
+  allowed: Record<string, string>;
+  off: string[];
+}
+
+/** What the user allowed or switched off in this workspace. */
+export class Decisions {
+  private readonly changes = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changes.event;
+  private stored: Stored = { version: VERSION, allowed: {}, off: [] };
+  /** A newer version's record is left intact, and decisions then last as long as the window. */
+  readonly isFromNewerVersion: boolean;
+
+  constructor(private readonly state: vscode.Memento) {
+    const stored = state.get<Stored>(KEY);
+    this.isFromNewerVersion = (stored?.version ?? 0) > VERSION;
+    if (stored?.version === VERSION) this.stored = stored;
+  }
+
+  isOff(id: string): boolean {
+    return this.stored.off.includes(id);
+  }
+
+  needsConsent({ id, source, sandboxed, prepared }: Listing): boolean {
+    return (!source.own || sandboxed) && this.stored.allowed[id] !== prepared?.fingerprint;
+  }
+
+  wasAllowed(id: string): boolean {
+    return Object.hasOwn(this.stored.allowed, id);
+  }
+
+  allow(listings: readonly Listing[]): Promise<void> {
+    const allowed = Object.fromEntries(listings.map(({ id, prepared }) => [id, prepared?.fingerprint ?? ""]));
+    return this.save({ allowed: { ...this.stored.allowed, ...allowed } });
+  }
+
+  /** `switches` says for each id whether it is on. */
+  switch(switches: ReadonlyMap<string, boolean>): Promise<void> {
+    const off = new Set([...this.stored.off, ...switches.keys()]);
+    return this.save({ off: [...off].filter((id) => !switches.get(id)) });
+  }
+
+  private async save(change: Partial<Stored>): Promise<void> {
+    this.stored = { ...this.stored, ...change };
+    this.changes.fire();
+    if (!this.isFromNewerVersion) await this.state.update(KEY, this.stored);
+  }
+}

@@ -1,0 +1,122 @@
+// The user's sign-in to one remote server. The OAuth code loads only when a server refuses a request.
+import type { OAuthClientInformationMixed, OAuthTokens } from "@modelcontextprotocol/sdk/shared/auth.js";
+import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
+import type { RemoteServer } from "./server.js";
+import type { Vault } from "./vault.js";
+
+const PROBE_MS = 15_000;
+
+export interface Credentials {
+  redirectUrl: string;
+  client?: OAuthClientInformationMixed;
+  tokens?: OAuthTokens;
+}
+
+export interface SignInUser {
+  /** Asks whether to sign in. The question is withdrawn when `signal` aborts. */
+  agrees(signal: AbortSignal): Promise<boolean>;
+  /** The address at which the user's browser reaches a loopback address of this machine. */
+  reachable(url: string): Promise<string>;
+  /** Opens the page, and resolves if the user gives up before `signal` aborts. */
+  visit(url: string, signal: AbortSignal): Promise<void>;
+}
+
+/** A refresh token may be good for one use, so the chats of a window take turns. */
+const refreshes = new Map<string, Promise<void>>();
+
+export class Account {
+  private signingIn?: Promise<void>;
+  private refused = false;
+
+  constructor(
+    private readonly server: RemoteServer,
+    private readonly vault: Vault,
+    private readonly user: SignInUser,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  async isSignedIn(): Promise<boolean> {
+    return (await this.token()) !== undefined;
+  }
+
+  /** For a server that the agent calls itself: signs in if the server asks for it, and resolves to whether it did. */
+  async probe(): Promise<boolean> {
+    const refusal = await fetch(this.server.url, {
+      headers: {
+        ...this.server.headers,
+        accept: "application/json, text/event-stream",
+        "content-type": "application/json",
+      },
+      ...(this.server.type === "http" && { method: "POST", body: '{"jsonrpc":"2.0","id":0,"method":"ping"}' }),
+      redirect: "manual",
+      signal: AbortSignal.any([this.signal, AbortSignal.timeout(PROBE_MS)]),
+    }).catch(() => undefined);
+    await refusal?.body?.cancel();
+    if (refusal?.status !== 401) return false;
+    await this.signIn(refusal);
+    return this.isSignedIn();
+  }
+
+  /** Adds the token to each request. After a refusal it refreshes the token or signs in, and tries again. */
+  fetcher(onWaitingForUser: () => void): FetchLike {
+    let token: Promise<string | undefined> | undefined;
+    return async (url, init) => {
+      const attempt = async (): Promise<{ used?: string; response: Response }> => {
+        const used = await (token ??= this.token());
+        const headers = new Headers(init?.headers);
+        if (used) headers.set("authorization", `Bearer ${used}`);
+        if (used && !this.server.secrets.includes(used)) this.server.secrets.push(used);
+        return { used, response: await fetch(url, { ...init, headers }) };
+      };
+      let last = await attempt();
+      for (const remedy of ["refresh", "sign in"]) {
+        const { used, response } = last;
+        const needsMore =
+          response.status === 403 && /insufficient_scope/.test(response.headers.get("www-authenticate") ?? "");
+        if ((response.status !== 401 && !needsMore) || init?.method === "DELETE") break;
+        if (remedy === "sign in") {
+          onWaitingForUser();
+          await this.signIn(response);
+        } else if (!needsMore) await this.refresh(response, used);
+        if ((await (token = this.token())) === used) continue;
+        await response.body?.cancel();
+        last = await attempt();
+      }
+      return last.response;
+    };
+  }
+
+  private get owner(): unknown[] {
+    return ["sign-in", this.server.url, this.server.clientId];
+  }
+
+  private async token(): Promise<string | undefined> {
+    return (await this.vault.get<Credentials>(this.owner))?.tokens?.access_token;
+  }
+
+  private refresh(refusal: Response, used: string | undefined): Promise<void> {
+    const run = async (): Promise<void> => {
+      const stored = await this.vault.get<Credentials>(this.owner);
+      if (!stored?.tokens?.refresh_token || stored.tokens.access_token !== used) return;
+      const { refresh } = await import("./oauth.js");
+      await this.vault.set(this.owner, await refresh(this.server, refusal, stored));
+    };
+    const { url } = this.server;
+    const running = refreshes.get(url) ?? run().finally(() => refreshes.delete(url));
+    refreshes.set(url, running);
+    return running;
+  }
+
+  private signIn(refusal: Response): Promise<void> {
+    const run = async (): Promise<void> => {
+      const before = await this.token();
+      this.refused ||= !(await this.user.agrees(this.signal));
+      // The user may have signed in from another chat meanwhile.
+      if (this.refused || (await this.token()) !== before) return;
+      const { signIn } = await import("./oauth.js");
+      const credentials = await signIn(this.server, refusal, this.user, this.signal);
+      if (credentials) await this.vault.set(this.owner, credentials);
+    };
+    return (this.signingIn ??= run().finally(() => (this.signingIn = undefined)));
+  }
+}

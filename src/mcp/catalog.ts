@@ -1,0 +1,77 @@
+// Every configured server, in order of precedence, each ready for the user's decisions or left out with a reason.
+import type { Config, Entry, Source } from "./config.js";
+import { prepare, type Prepared } from "./resolve.js";
+import type { Surroundings } from "./variables.js";
+
+export const MAX_SERVERS = 100;
+
+/** The values of VS Code's `chat.mcp.access`. */
+export type Access = "all" | "registry" | "none";
+
+export interface Rules {
+  access: Access;
+  isOff(id: string): boolean;
+  /** The names of the servers that the agent finds by itself. */
+  agentsOwn: readonly string[];
+}
+
+export interface Listing {
+  /** The same in every chat and window. */
+  id: string;
+  name: string;
+  source: Source;
+  line?: number;
+  sandboxed: boolean;
+  /** Set unless the server is left out. */
+  prepared?: Prepared;
+  leftOut?: string;
+  broken?: boolean;
+}
+
+/** `configs` come in order of precedence. */
+export function catalog(configs: readonly Config[], rules: Rules, around: Surroundings): Promise<Listing[]> {
+  const winners = new Map<string, Source>();
+  const whyLeftOut = (id: string, { name, definition }: Entry, source: Source): string | undefined => {
+    if (rules.access === "none") return "The setting chat.mcp.access allows no MCP servers.";
+    if (rules.access === "registry" && !(source.own && definition?.gallery)) {
+      return "The setting chat.mcp.access allows only servers from the registry.";
+    }
+    if (rules.agentsOwn.includes(name)) return "The agent reads a server of this name from .mcp.json itself.";
+    if (rules.isOff(id)) return "Switched off.";
+    if (definition?.disabled || definition?.enabled === false) return "Disabled in its file.";
+    const winner = winners.get(name);
+    if (winner) return `${winner.label} has a server of the same name.`;
+    if (winners.size >= MAX_SERVERS) return `A chat takes at most ${MAX_SERVERS} servers.`;
+    winners.set(name, source);
+    return undefined;
+  };
+
+  const list = async (entry: Entry, config: Config): Promise<Listing> => {
+    const { name, line, definition, problem } = entry;
+    const { source } = config;
+    const id = `${source.own ? "profile" : source.file}#${name}`;
+    const listing = { id, name, source, line, sandboxed: definition?.sandboxEnabled === true };
+    const leftOut = whyLeftOut(id, entry, source);
+    if (leftOut) return { ...listing, leftOut };
+    if (problem) return { ...listing, line: problem.line, leftOut: problem.message, broken: true };
+    try {
+      return { ...listing, prepared: await prepare(definition, config, around) };
+    } catch (error) {
+      return { ...listing, leftOut: (error as Error).message, broken: true };
+    }
+  };
+  return Promise.all(configs.flatMap((config) => config.entries.map((entry) => list(entry, config))));
+}
+
+export function placeOf(source: Source, line: number | undefined): string {
+  return line === undefined ? source.label : `${source.label}:${line}`;
+}
+
+/** Agents build tool names from a server's name, and models take only these characters in those. */
+export function wireName(name: string, taken: Set<string>): string {
+  const base = name.replace(/[^\w-]+/g, "_") || "server";
+  let unique = base;
+  for (let count = 2; taken.has(unique); count++) unique = `${base}_${count}`;
+  taken.add(unique);
+  return unique;
+}

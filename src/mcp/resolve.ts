@@ -1,0 +1,218 @@
+// From a definition as written to a server, and to what the user is shown before allowing it.
+import { createHash } from "node:crypto";
+import { stat } from "node:fs/promises";
+import { validateHeaderName, validateHeaderValue } from "node:http";
+import path from "node:path";
+import { parse as parseEnvFile } from "dotenv";
+import which from "which";
+import type { Config, Definition, Input } from "./config.js";
+import { readSmallFile } from "./files.js";
+import type { LocalServer, RemoteServer, Server } from "./server.js";
+import { expand, type Scope, type Surroundings } from "./variables.js";
+
+export interface Prepared {
+  /** The exact command or URL, with the references that may hold secrets left in place. */
+  target: string;
+  /** Its folder and the names of its variables, a line each. */
+  facts: string[];
+  /** Changes with anything that decides what runs, values included. */
+  fingerprint: string;
+  inputs: Input[];
+  envFile?: string;
+  /** Rejects with the reason, which holds no secret. */
+  resolve(answers: ReadonlyMap<string, string>): Promise<Server>;
+}
+
+/** Resolves all that needs no answer from the user. Rejects with the reason, which holds no secret. */
+export async function prepare(definition: Definition, config: Config, around: Surroundings): Promise<Prepared> {
+  const draft = new Resolution(definition, config, around);
+  const server = await draft.server();
+  const inputs = [...draft.inputs];
+  const shown = (text: string): string => draft.shown(text);
+  const words =
+    server.type === "stdio"
+      ? [
+          draft.tainted(definition.command) ? shown(definition.command ?? "") : server.command,
+          ...(definition.args ?? []).map(shown),
+        ]
+      : [shown(definition.url ?? "")];
+  const lists: [string, string[]][] = [
+    ["Folder", server.type === "stdio" && definition.cwd ? [shown(definition.cwd)] : []],
+    ["Variables", server.type === "stdio" ? Object.keys(server.env) : []],
+    ["Headers", server.type === "stdio" ? [] : Object.keys(server.headers)],
+    ["Reads from your environment", [...draft.variables]],
+    ["Asks you for", inputs.filter((input) => input.type !== "command").map((input) => input.id)],
+    ["Runs the editor command", inputs.filter((input) => input.type === "command").map(commandOf)],
+  ];
+  const written = JSON.stringify([definition, draft.settings, draft.fromEnvFile, inputs]);
+  return {
+    target: words.map(visible).join(" "),
+    facts: lists
+      .filter(([, names]) => names.length)
+      .map(([label, names]) => `${label}: ${names.map(visible).join(", ")}`),
+    fingerprint: createHash("sha256").update(written).digest("hex"),
+    inputs,
+    envFile: draft.envFile,
+    resolve: async (answers) => (inputs.length ? new Resolution(definition, config, around, answers).server() : server),
+  };
+}
+
+function commandOf(input: Input): string {
+  return input.args === undefined ? `${input.command}` : `${input.command}(${JSON.stringify(input.args)})`;
+}
+
+/** Shows where a word ends, and the characters that would hide or reorder its neighbours. */
+export function visible(word: string): string {
+  if (/^[^\s"'\p{C}]+$/u.test(word)) return word;
+  return JSON.stringify(word).replace(
+    /\p{C}|[^\S ]/gu,
+    (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
+  );
+}
+
+/** One pass over a definition, which notes what it used. Without answers, inputs stay as written. */
+class Resolution {
+  readonly inputs = new Set<Input>();
+  readonly variables = new Set<string>();
+  readonly settings: unknown[] = [];
+  envFile?: string;
+  fromEnvFile: Record<string, string> = {};
+  private readonly secrets: string[] = [];
+  private readonly scope: Scope;
+
+  constructor(
+    private readonly definition: Definition,
+    private readonly config: Config,
+    private readonly around: Surroundings,
+    private readonly answers?: ReadonlyMap<string, string>,
+  ) {
+    this.scope = {
+      ...around,
+      folder: config.source.folder,
+      bareNames: config.source.format === "portable",
+      env: (name, written) => this.variable(name, written),
+      input: (id, written) => this.input(id, written),
+      setting: (key) => this.settings[this.settings.push(around.setting(key)) - 1],
+    };
+  }
+
+  async server(): Promise<Server> {
+    const { type } = this.definition;
+    return type === "http" || type === "sse" ? this.remote(type) : this.local();
+  }
+
+  shown(text: string): string {
+    const asWritten = (_: string, written: string): string => written;
+    return expand(text, { ...this.scope, ...this.around, env: asWritten, input: asWritten });
+  }
+
+  /** Whether a text takes a value from the environment or from an input. */
+  tainted(text = ""): boolean {
+    return this.shown(text) !== expand(text, this.scope) || /\$\{input:/.test(text);
+  }
+
+  private variable(name: string, written: string): string | undefined {
+    const found = this.around.env[name];
+    const value = typeof found === "string" ? found : undefined;
+    this.variables.add(name);
+    if (value && !/^(HOME|USERPROFILE|PATH|PWD|USER|(LOCAL)?APPDATA|TMPDIR|TEMP)$/i.test(name))
+      this.secrets.push(value);
+    // Such a server reads the reference itself, from the variables that its entry gives it.
+    const own = written === `\${${name}}` && this.definition.env?.[name]?.includes(written) === false;
+    return value ?? (own ? written : undefined);
+  }
+
+  private input(id: string, written: string): string {
+    const input = this.config.inputs.findLast((each) => each.id === id);
+    if (!input) throw new Error(`${written} has no valid entry in "inputs".`);
+    this.inputs.add(input);
+    const value = this.answers?.get(id);
+    if (value && (input.password || input.type === "command")) this.secrets.push(value);
+    return value ?? written;
+  }
+
+  /** A text that waits for an answer cannot be checked yet. */
+  private waits(text = ""): boolean {
+    return !this.answers && text.includes("${input:");
+  }
+
+  private place(text: string): string {
+    return expand(text, this.scope)
+      .trim()
+      .replace(/^~(?=$|[\\/])/, () => this.around.home);
+  }
+
+  private async local(): Promise<LocalServer> {
+    const { definition, scope } = this;
+    const written = definition.command ?? "";
+    const program = this.place(written);
+    const args = (definition.args ?? []).map((arg) => expand(arg, scope));
+    const hidesSecret = this.secrets.length > 0;
+
+    const cwd = path.resolve(scope.folder, this.place(definition.cwd ?? ""));
+    if (!this.waits(definition.cwd) && !(await stat(cwd).catch(() => undefined))?.isDirectory()) {
+      throw new Error(`The folder ${this.shown(definition.cwd ?? cwd)} does not exist.`);
+    }
+    if (definition.envFile) await this.readEnvFile(definition.envFile);
+    const own = Object.entries(definition.env ?? {}).map(
+      ([name, value]) => [name, value && expand(value, scope)] as const,
+    );
+    const env = { ...this.fromEnvFile, ...Object.fromEntries(own) };
+    const misnamed = Object.keys(env).find((name) => !/^[^=\0]+$/.test(name));
+    if (misnamed !== undefined) throw new Error(`${visible(misnamed)} is not the name of a variable.`);
+
+    const searched = Object.entries(env).find(([name]) => name.toUpperCase() === "PATH")?.[1] ?? this.around.env.PATH;
+    const isPath = /[\\/]/.test(program);
+    const found = [written, definition.cwd, searched].some((text) => this.waits(text))
+      ? program
+      : await findProgram(isPath ? path.resolve(cwd, program) : program, searched ?? "", cwd);
+    if (!found) {
+      const hint = /\s/.test(program) ? ' Its arguments belong in "args".' : "";
+      throw new Error(
+        `The program ${this.shown(written)} was not found${isPath ? ", or is not executable" : " on PATH"}.${hint}`,
+      );
+    }
+    const secrets = [...this.secrets, ...Object.values(env).filter((value) => value !== null)];
+    return { type: "stdio", command: found, args, cwd, env, secrets, hidesSecret };
+  }
+
+  private async readEnvFile(written: string): Promise<void> {
+    const file = path.resolve(this.scope.folder, this.place(written));
+    if (this.waits(written)) return;
+    const content = await readSmallFile(file);
+    if (content === undefined) throw new Error(`The envFile ${this.shown(written)} does not exist.`);
+    if (content.includes("\0")) throw new Error(`Save the envFile ${this.shown(written)} as UTF-8.`);
+    this.envFile = file;
+    this.fromEnvFile = parseEnvFile(content);
+  }
+
+  private remote(type: "http" | "sse"): RemoteServer {
+    const { definition, scope } = this;
+    const url = expand(definition.url ?? "", scope).trim();
+    const hidesSecret = this.secrets.length > 0;
+    const parsed = URL.canParse(url) ? new URL(url) : undefined;
+    if (!this.waits(url) && !/^(https?|unix|pipe):$/.test(parsed?.protocol ?? "")) {
+      throw new Error('"url" must start with http://, https://, unix:// or pipe://.');
+    }
+    if (parsed?.username || parsed?.password) throw new Error('Move the login from "url" to an Authorization header.');
+    const headers: Record<string, string> = {};
+    for (const [name, written] of Object.entries(definition.headers ?? {})) {
+      const value = expand(written, scope).trim();
+      validateHeaderName(name);
+      if (!this.waits(value)) validateHeaderValue(name, value);
+      headers[name] = value;
+    }
+    const clientId = definition.oauth?.clientId && expand(definition.oauth.clientId, scope);
+    const secrets = [...this.secrets, ...Object.values(headers), ...(parsed?.searchParams.values() ?? [])];
+    return { type, url, headers, clientId, secrets, hidesSecret };
+  }
+}
+
+async function findProgram(program: string, searched: string, cwd: string): Promise<string | undefined> {
+  const folders = searched
+    .split(path.delimiter)
+    .filter(Boolean)
+    .map((folder) => path.resolve(cwd, folder));
+  const found = await which(program, { path: folders.join(path.delimiter), nothrow: true });
+  return found ? path.resolve(found) : undefined;
+}
