@@ -1,6 +1,6 @@
 // A list that mounts only what is near the screen. Its position is either "at the end" or "this row, this far up",
 // and is restored within the task that changed the rows, so that no frame shows it elsewhere.
-import { Component, createRef, type ComponentChild, type HTMLAttributes, type VNode } from "preact";
+import { Component, createRef, type ComponentChild, type HTMLAttributes, type RefObject, type VNode } from "preact";
 import { Boundary } from "./controls.js";
 
 const OVERSCAN_PX = 300;
@@ -13,7 +13,7 @@ export interface ListRow {
   height: number;
 }
 
-interface Props<Row> {
+interface Props<Row extends ListRow> {
   /** A row is drawn again only when another object takes its place. */
   rows: readonly Row[];
   draw: (row: Row) => ComponentChild;
@@ -22,6 +22,8 @@ interface Props<Row> {
   onFollowing?: (following: boolean) => void;
   /** Runs whenever the mounted rows are in place. */
   onSettled?: () => void;
+  /** Gets this list, for moving it. */
+  handle?: RefObject<VirtualList<Row> | null>;
   attributes: HTMLAttributes<HTMLDivElement>;
 }
 
@@ -77,6 +79,7 @@ export class VirtualList<Row extends ListRow> extends Component<Props<Row>> {
   }
 
   override componentDidMount(): void {
+    if (this.props.handle) this.props.handle.current = this;
     this.#resizes.observe(this.element!);
     this.#resizes.observe(this.#content.current!);
     this.#settle();

@@ -68,7 +68,7 @@ export function Transcript(): VNode {
   return (
     <>
       <VirtualList
-        ref={list}
+        handle={list}
         rows={rows.value}
         draw={drawRow}
         follows
