@@ -6,9 +6,12 @@ export function fenced(text: string, language = ""): string {
   return `${fence}${language}\n${text.replace(/\n$/, "")}\n${fence}`;
 }
 
+/** Unlike a backslash, an entity also holds inside an automatic link. */
+const entity = (character: string): string => `&#${character.charCodeAt(0)};`;
+
 /** One line that Markdown shows exactly as it is. */
 export function literal(text: string): string {
-  return text.replace(/\s+/g, " ").replace(/[\\`*_[\]<>&#|~!]/g, "\\$&");
+  return text.replace(/\s+/g, " ").replace(/[\\`*[\]<&#|~]|\b_|_\b/g, entity);
 }
 
 /** The same Markdown, in which no renderer finds HTML or an image. Code stays as it is wherever it is plainly code. */
@@ -31,7 +34,7 @@ export function inert(markdown: string): string {
 }
 
 function inertLine(line: string): string {
-  const escape = (text: string): string => text.replace(/[<`]|!(?=\[)|~(?=~~)/g, (it) => `&#${it.charCodeAt(0)};`);
+  const escape = (text: string): string => text.replace(/[<`]|(?<=!)\[|~(?=~~)/g, entity);
   const parts = line.split("`");
   // Each of these can take a backtick out of its pair, and so turn code into markup.
   const isDoubtful = parts.length % 2 === 0 || /``|\\`/.test(line);
