@@ -42,7 +42,8 @@ export function spawnTree(
   const [serial, started] = [++spawned, Date.now()];
   // Daemons leave their parent and their group, but keep their environment. The marks of enclosing trees stay in it.
   const env = { ...options.env, GANGWAY_TREE: `${process.env.GANGWAY_TREE ?? ""}:${HOST}-${serial}:` };
-  const child = crossSpawn(command, args, {
+  // On Windows, cross-spawn takes any shell line that exits with 1 for a missing program.
+  const child = (options.shell ? spawn : crossSpawn)(command, args, {
     ...options,
     env,
     detached: process.platform !== "win32",
@@ -53,12 +54,15 @@ export function spawnTree(
     trees.set(child, tree);
     watched.add(tree);
     tellWatchdog();
-    child.once("exit", () => {
+    const noteEnd = (): void => {
+      if (tree.ended !== undefined || (child.exitCode ?? child.signalCode) === null) return;
       tree.ended = Date.now();
       const empty = process.platform === "win32" ? watched.size > MAX_WATCHED : !signalGroup(tree.pid, 0);
       if (empty) watched.delete(tree);
       tellWatchdog();
-    });
+    };
+    // cross-spawn turns the exit into an error when cmd.exe did not find the program.
+    child.on("exit", noteEnd).on("error", noteEnd);
   }
   return child as ChildProcessWithoutNullStreams;
 }

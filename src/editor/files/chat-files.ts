@@ -1,6 +1,5 @@
-import { realpath } from "node:fs/promises";
-import { isAbsolute, relative, sep } from "node:path";
 import * as vscode from "vscode";
+import { resolveLinks, within } from "../../chats/paths.js";
 import type { TextFiles } from "../../chats/ports.js";
 import { assertWithinLimit } from "./disk.js";
 import { fileDocuments, findDocument, sameLines } from "./documents.js";
@@ -64,7 +63,7 @@ export class ChatFiles implements TextFiles {
     const [saved, failed]: [string[], string[]] = [[], []];
     for (const document of fileDocuments()) {
       const path = document.uri.fsPath;
-      if (!document.isDirty || !(await isUnder(roots, path))) continue;
+      if (!document.isDirty || !isUnder(roots, path)) continue;
       await this.writer.save(document).then(
         () => saved.push(path),
         () => failed.push(path),
@@ -72,7 +71,7 @@ export class ChatFiles implements TextFiles {
     }
     // The editor has no way to save a notebook without its formatters.
     for (const { isDirty, uri } of vscode.workspace.notebookDocuments) {
-      if (isDirty && uri.scheme === "file" && (await isUnder(roots, uri.fsPath))) failed.push(uri.fsPath);
+      if (isDirty && uri.scheme === "file" && isUnder(roots, uri.fsPath)) failed.push(uri.fsPath);
     }
     return { saved, failed };
   }
@@ -95,9 +94,6 @@ export class ChatFiles implements TextFiles {
 
 const keyOf = (path: string): string => vscode.Uri.file(path).fsPath;
 
-async function isUnder(roots: readonly string[], path: string): Promise<boolean> {
-  const spellings = async (name: string): Promise<string[]> => [name, await realpath(name).catch(() => name)];
-  const [paths = [], ...folders] = await Promise.all([path, ...roots].map(spellings));
-  const ways = folders.flat().flatMap((folder) => paths.map((file) => relative(folder, file)));
-  return ways.some((way) => !isAbsolute(way) && way.split(sep)[0] !== "..");
+function isUnder(roots: readonly string[], path: string): boolean {
+  return roots.some((root) => (within(root, path) ?? within(resolveLinks(root), resolveLinks(path))) !== undefined);
 }

@@ -1,8 +1,9 @@
 // Whole files as bytes, read within a limit and replaced in one step.
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
-import { access, mkdir, open, readlink, realpath, rename, rm, stat } from "node:fs/promises";
-import { dirname, join, resolve } from "node:path";
+import { access, mkdir, open, rename, rm, stat } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { resolveLinks } from "../../chats/paths.js";
 
 /** Agents built on the ACP SDK close the connection on a message over 32 MiB, and JSON adds to the size. */
 export const MAX_FILE_BYTES = 16 * 1024 * 1024;
@@ -66,7 +67,7 @@ async function explained(path: string, work: Promise<void>): Promise<void> {
 }
 
 async function replace(path: string, bytes: Uint8Array): Promise<void> {
-  const target = await followLinks(path);
+  const target = resolveLinks(path);
   const old = await stat(target).catch(missing);
   if (!old) await mkdir(dirname(target), { recursive: true });
   // A new file would part from the other hard links, and on Windows lose its access list.
@@ -78,13 +79,6 @@ async function replace(path: string, bytes: Uint8Array): Promise<void> {
     if (!old || !["EACCES", "EPERM", "EBUSY", "EROFS"].includes(codeOf(error))) throw error;
     overwrite(target, bytes);
   }
-}
-
-/** Also follows a link whose target does not exist yet. */
-async function followLinks(path: string): Promise<string> {
-  const real = await realpath(path).catch(missing);
-  const link = real ? undefined : await readlink(path).catch(missing);
-  return link ? followLinks(resolve(await realpath(dirname(path)), link)) : (real ?? path);
 }
 
 async function swap(target: string, bytes: Uint8Array, old: fs.Stats | undefined): Promise<void> {
