@@ -1,0 +1,85 @@
+// What `gangway run` prints. Whatever came from the agent passes through `visible`.
+import { styleText } from "node:util";
+import type { ToolCall, TurnEvent } from "../client/index.js";
+
+/** Controls but newline and tab, and the marks that reorder text. */
+const HIDDEN = /[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+const MARKS: Partial<Record<ToolCall["status"], string>> = { completed: "✓", failed: "✗", cancelled: "✗" };
+const STOPS: Record<string, string> = {
+  cancelled: "The turn was cancelled.",
+  refusal: "The agent refused to go on.",
+  max_tokens: "The agent reached its limit of tokens.",
+  max_turn_requests: "The agent reached its limit of requests.",
+};
+
+export type Style = "dim" | "bold" | "red" | "green";
+
+/** Controls are spelled out rather than dropped, which could hide a part of a command. The result stays valid JSON. */
+function visible(text: string): string {
+  return text
+    .replaceAll("\r\n", "\n")
+    .replace(HIDDEN, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+export const oneLine = (text: string): string => text.replace(/\s*\n\s*/g, " ⏎ ");
+
+export class Screen {
+  private readonly colours = process.stderr.isTTY && process.stderr.hasColors();
+  /** The last line that was printed for each tool call. */
+  private readonly tools = new Map<string, string>();
+  private unwritten = "";
+  private atLineStart = true;
+
+  constructor(private readonly json = false) {}
+
+  opened(sessionId: string): void {
+    if (this.json) this.write(`${JSON.stringify({ type: "session", sessionId })}\n`);
+  }
+
+  show(event: TurnEvent): void {
+    if (this.json) this.write(`${JSON.stringify(event)}\n`);
+    else if (event.type === "text") this.write(event.text);
+    else if (event.type === "tool") this.showTool(event.tool);
+    else if (event.type === "attachment") this.say(`[${oneLine(event.attachment.name)}]`, "dim");
+    else if (event.type === "notice") this.say([event.title, event.detail].filter(Boolean).join("\n"));
+    else if (event.type === "permission") {
+      this.say(`${event.tool.decision?.allowed ? "Allowed" : "Denied"}: ${oneLine(event.tool.title)}`, "dim");
+    } else if (event.type === "done") {
+      if (!this.atLineStart) this.write("\n");
+      const { stopReason } = event.result;
+      if (stopReason !== "end_turn") this.say(STOPS[stopReason] ?? `The agent stopped: ${stopReason}`);
+    }
+  }
+
+  /** Prints a line to stderr. */
+  say(text: string, style?: Style, ending = "\n"): void {
+    this.flush();
+    const start = !this.atLineStart && process.stdout.isTTY && process.stderr.isTTY ? "\n" : "";
+    if (start) this.atLineStart = true;
+    process.stderr.write(
+      start +
+        (style && this.colours ? styleText(style, visible(text), { validateStream: false }) : visible(text)) +
+        ending,
+    );
+  }
+
+  private showTool({ id, status, title }: ToolCall): void {
+    const line = `${MARKS[status] ?? "•"} ${oneLine(title)}`;
+    // A pending call's title is often a placeholder.
+    if (status === "pending" || this.tools.get(id) === line) return;
+    this.tools.set(id, line);
+    this.say(line, "dim");
+  }
+
+  /** The chunks of one read from the agent go out in one write. */
+  private write(text: string): void {
+    if (!this.unwritten) setImmediate(() => this.flush());
+    this.unwritten += text;
+    this.atLineStart = text.endsWith("\n");
+  }
+
+  private flush(): void {
+    if (this.unwritten && process.stdout.writable) process.stdout.write(visible(this.unwritten));
+    this.unwritten = "";
+  }
+}
