@@ -1,0 +1,222 @@
+// Every tool call passes here. ADK's own confirmation pauses the run, which loses parallel results and does not
+// hold in workflows or inside an AgentTool. The gate instead waits for the answer while the run stays in place.
+import { randomUUID } from "node:crypto";
+import {
+  BasePlugin,
+  getFunctionCalls,
+  getFunctionResponses,
+  isAgentTool,
+  isLlmAgent,
+  ToolConfirmation,
+  type BaseAgent,
+  type BaseTool,
+  type Context,
+  type Event,
+  type LlmRequest,
+  type LlmResponse,
+  type RunAsyncToolRequest,
+} from "@google/adk";
+import { describeError } from "../../client/errors.js";
+import type { Args, Content, Part } from "../genai.js";
+import { PlainTool } from "../plain-tool.js";
+import { TOOL_CALLS } from "./narrator.js";
+import type { AcpSession } from "./options.js";
+import { toResult, type ToolCalls } from "./tool-calls.js";
+
+export const CANCELLED = "The user cancelled the turn before this call finished.";
+
+/** The gates of the `AgentTool` calls in progress, by session id. */
+const delegating = new Map<string, Gate[]>();
+const hooked = new WeakSet<BaseAgent>();
+
+export interface GateHost {
+  session: AcpSession;
+  calls: ToolCalls;
+  /** The tools of the client's MCP servers. */
+  extraTools: BaseTool[];
+  rememberChild(name: string): Promise<void>;
+}
+
+export class Gate extends BasePlugin {
+  private readonly usedIds = new Set<string>();
+
+  constructor(private readonly host: GateHost) {
+    super("acp");
+  }
+
+  /** Lets a plugin such as ADK's `SecurityPlugin` ask for confirmation too. */
+  around(plugin: BasePlugin): BasePlugin {
+    return overriding(plugin, "beforeToolCallback", (call) => {
+      this.host.calls.announce(call.toolContext.functionCallId ?? "", call.tool.name, call.toolArgs);
+      return this.confirming(call.toolContext, () => plugin.beforeToolCallback(call));
+    });
+  }
+
+  override beforeRunCallback({ invocationContext }: Parameters<BasePlugin["beforeRunCallback"]>[0]): Promise<undefined> {
+    for (const call of invocationContext.session.events.flatMap(getFunctionCalls)) this.usedIds.add(call.id ?? "");
+    return Promise.resolve(undefined);
+  }
+
+  override async beforeModelCallback(call: { callbackContext: Context; llmRequest: LlmRequest }): Promise<undefined> {
+    const { callbackContext: toolContext, llmRequest } = call;
+    const { agent } = toolContext.invocationContext;
+    // Some models refuse tools beside an output schema.
+    const extraTools = isLlmAgent(agent) && agent.outputSchema ? [] : this.host.extraTools;
+    for (const tool of extraTools) {
+      if (!(tool.name in llmRequest.toolsDict)) await tool.processLlmRequest({ toolContext, llmRequest });
+    }
+    answerDanglingCalls(llmRequest.contents);
+    const tools = llmRequest.toolsDict;
+    // For a name that it does not know, ADK ends the step and leaves the call without an answer.
+    llmRequest.toolsDict = new Proxy(tools, {
+      has: () => true,
+      get: (_, name) => {
+        if (typeof name !== "string") return undefined;
+        const tool = (Object.hasOwn(tools, name) && tools[name]) || unknownTool(name, Object.keys(tools));
+        return overriding(tool, "runAsync", (request) => this.run(tool, request));
+      },
+    });
+    return undefined;
+  }
+
+  /** Some servers number their calls from 0 in each reply, and both ADK and ACP match by id. */
+  override afterModelCallback({ llmResponse }: { llmResponse: LlmResponse }): Promise<undefined> {
+    for (const { functionCall: call } of llmResponse.content?.parts ?? []) {
+      if (!call?.id) continue;
+      if (this.usedIds.has(call.id)) call.id = freshCallId();
+      this.usedIds.add(call.id);
+    }
+    return Promise.resolve(undefined);
+  }
+
+  override onEventCallback({ event }: { event: Event }): Promise<undefined> {
+    keepDetails(event, this.host.calls);
+    return Promise.resolve(undefined);
+  }
+
+  private async run(tool: BaseTool, request: RunAsyncToolRequest): Promise<unknown> {
+    const { session, calls } = this.host;
+    const { args, toolContext: context } = request;
+    const id = context.functionCallId ?? "";
+    // After a cancel, ADK still goes on to the calls that were queued.
+    if (session.signal.aborted) return { error: CANCELLED };
+    calls.announce(id, tool.name, args);
+    try {
+      const mustAsk = !context.toolConfirmation?.confirmed && (await tool.checkRequireConfirmation(args, context));
+      const refusal = mustAsk ? await this.ask(context) : undefined;
+      if (!mustAsk) calls.setStatus(id, "in_progress");
+      const result = refusal ?? (await this.confirming(context, () => this.invoke(tool, request)));
+      if (result != null || !tool.isLongRunning) calls.finish(id, toResult(result));
+      return result;
+    } catch (error) {
+      calls.finish(id, { error: session.signal.aborted ? CANCELLED : describeError(error) });
+      throw error;
+    }
+  }
+
+  private async invoke(tool: BaseTool, request: RunAsyncToolRequest): Promise<unknown> {
+    const { session } = this.host;
+    session.signal.throwIfAborted();
+    if (!isAgentTool(tool)) return tool.runAsync(request);
+    // An AgentTool runs its child in a runner of its own, without plugins.
+    hook((tool as unknown as { agent: BaseAgent }).agent);
+    await this.host.rememberChild(tool.name);
+    const gates = delegating.get(session.id) ?? [];
+    delegating.set(session.id, gates);
+    gates.push(this);
+    try {
+      const result = await tool.runAsync(request);
+      session.signal.throwIfAborted();
+      return result;
+    } finally {
+      gates.splice(gates.indexOf(this), 1);
+      if (!gates.length) delegating.delete(session.id);
+    }
+  }
+
+  /** Runs a step, and once more with the user's approval if it called `requestConfirmation`. */
+  private async confirming<T>(context: Context, step: () => Promise<T>): Promise<T | Args> {
+    const result = await step();
+    const id = context.functionCallId ?? "";
+    const requests = context.actions.requestedToolConfirmations;
+    const request = requests[id];
+    if (!request) return result;
+    delete requests[id];
+    context.actions.skipSummarization = undefined;
+    if (request.hint) this.host.calls.show(id, { title: request.hint });
+    return (await this.ask(context, request)) ?? step();
+  }
+
+  /** Resolves to the call's result if it may not run. */
+  private async ask(context: Context, request?: ToolConfirmation): Promise<Args | undefined> {
+    try {
+      await this.host.session.confirm(context);
+    } catch (error) {
+      return { error: describeError(error) };
+    }
+    context.toolConfirmation = new ToolConfirmation({ hint: request?.hint, payload: request?.payload, confirmed: true });
+    return undefined;
+  }
+}
+
+/** Stores with each result how its call looked, for a replay. */
+export function keepDetails(event: Event, calls: ToolCalls): void {
+  const kept = getFunctionResponses(event).flatMap(({ id = "" }) => {
+    const details = calls.toStore(id);
+    return details ? [[id, details] as const] : [];
+  });
+  if (kept.length) event.customMetadata = { ...event.customMetadata, [TOOL_CALLS]: Object.fromEntries(kept) };
+}
+
+export function freshCallId(): string {
+  return `call_${randomUUID().replaceAll("-", "").slice(0, 24)}`;
+}
+
+/** Gives the agents under an `AgentTool` callbacks that lead to the gate. Outside an ACP prompt they do nothing. */
+function hook(agent: BaseAgent): void {
+  if (hooked.has(agent)) return;
+  hooked.add(agent);
+  agent.subAgents.forEach(hook);
+  if (!isLlmAgent(agent)) return;
+  const gateOf = (context: Context): Gate | undefined => delegating.get(context.invocationContext.session.id)?.at(-1);
+  agent.beforeModelCallback = [
+    ({ context, request }) => gateOf(context)?.beforeModelCallback({ callbackContext: context, llmRequest: request }),
+    ...agent.canonicalBeforeModelCallbacks,
+  ];
+  agent.afterModelCallback = [
+    ({ context, response }) => gateOf(context)?.afterModelCallback({ llmResponse: response }),
+    ...agent.canonicalAfterModelCallbacks,
+  ];
+}
+
+/** A crash can leave calls without results, and providers refuse such a history. */
+function answerDanglingCalls(contents: Content[]): void {
+  for (const [index, content] of contents.entries()) {
+    const calls = content.parts?.flatMap((part) => part.functionCall ?? []) ?? [];
+    if (!calls.length) continue;
+    const answers = contents[index + 1]?.parts?.filter((part) => part.functionResponse) ?? [];
+    if (answers.length >= calls.length) continue;
+    const replaced = answers.length ? 1 : 0;
+    const parts = calls.map(({ id, name }): Part => {
+      const at = answers.findIndex(({ functionResponse: it }) => it?.id === id && it?.name === name);
+      const response = { error: "The call has no result. It may or may not have taken effect." };
+      return (at >= 0 && answers.splice(at, 1)[0]) || { functionResponse: { id, name, response } };
+    });
+    contents.splice(index + 1, replaced, { role: "user", parts });
+  }
+}
+
+function unknownTool(name: string, known: string[]): BaseTool {
+  const error = `There is no tool named ${name}. The tools are: ${known.join(", ") || "none"}.`;
+  return new PlainTool({ name, description: "", schema: {}, run: () => Promise.resolve({ error }) });
+}
+
+/** A view of the user's object with one method replaced. The object itself, which sessions share, stays as it is. */
+function overriding<T extends object, K extends keyof T>(target: T, method: K, replacement: T[K]): T {
+  return new Proxy(target, {
+    get: (_, key) => {
+      const value: unknown = key === method ? replacement : Reflect.get(target, key);
+      return typeof value === "function" && key !== "constructor" ? value.bind(target) : value;
+    },
+  });
+}

@@ -1,0 +1,106 @@
+import type * as acp from "@agentclientprotocol/sdk/unstable";
+import type { Context } from "@google/adk";
+import { headline } from "../text.js";
+import { invalid } from "./controls.js";
+import { CANCELLED } from "./gate.js";
+import type { AcpSession, ToolCallDetails } from "./options.js";
+import type { OpenSession } from "./session.js";
+import type { Send, ToolCalls } from "./tool-calls.js";
+
+const MAX_TITLE_CHARS = 200;
+
+export function toTitle(text: string): string {
+  const title = headline(text.replace(/\s+/g, " "), MAX_TITLE_CHARS);
+  if (!title) throw invalid("the title is empty");
+  return title;
+}
+
+/** What an agent may know and do in its session during one prompt. */
+export class TurnSession implements AcpSession {
+  readonly id: string;
+  readonly cwd: string;
+  readonly roots: readonly string[];
+  readonly client: acp.AgentContext;
+  readonly capabilities: acp.ClientCapabilities;
+
+  constructor(
+    private readonly session: OpenSession,
+    readonly prompt: readonly acp.ContentBlock[],
+    readonly command: string | undefined,
+    readonly signal: AbortSignal,
+    private readonly calls: ToolCalls,
+    private readonly send: Send,
+  ) {
+    ({ id: this.id, cwd: this.cwd } = session);
+    ({ client: this.client, capabilities: this.capabilities } = session.server.peer);
+    this.roots = [session.cwd, ...(session.state["acp:additionalDirectories"] ?? [])];
+  }
+
+  get mode(): string | undefined {
+    return this.session.controls.mode(this.session.state)?.id;
+  }
+
+  get config(): Record<string, string | boolean> {
+    const options = this.session.controls.options(this.session.state);
+    return Object.fromEntries(options.map(({ id, currentValue }) => [id, currentValue]));
+  }
+
+  get title(): string | undefined {
+    return this.session.state["acp:title"];
+  }
+
+  showToolCall(context: Context, details: ToolCallDetails): void {
+    this.calls.show(context.functionCallId ?? "", details);
+  }
+
+  async confirm(context: Context, alsoSwitch?: { label: string; mode: string }): Promise<void> {
+    this.mayAct();
+    const id = context.functionCallId ?? "";
+    const options: acp.PermissionOption[] = [
+      { optionId: "allow", name: "Allow", kind: "allow_once" },
+      ...(alsoSwitch ? [{ optionId: "switch", name: alsoSwitch.label, kind: "allow_always" as const }] : []),
+      { optionId: "reject", name: "Reject", kind: "reject_once" },
+    ];
+    const answer = await this.client
+      .request(
+        "session/request_permission",
+        { sessionId: this.id, toolCall: this.calls.snapshot(id), options },
+        { cancellationSignal: this.signal, stopWaitingOnCancel: true },
+      )
+      .catch(() => undefined);
+    this.mayAct();
+    // The SDK does not validate responses.
+    const chosen = answer?.outcome?.outcome === "selected" ? answer.outcome.optionId : undefined;
+    if (chosen === "switch" && alsoSwitch) await this.setMode(alsoSwitch.mode);
+    else if (chosen !== "allow") throw new Error("The user did not allow this call, so it did not run.");
+    this.calls.setStatus(id, "in_progress");
+  }
+
+  async setPlan(entries: acp.PlanEntry[]): Promise<void> {
+    await this.session.update({ "acp:plan": entries });
+    this.send({ sessionUpdate: "plan", entries });
+  }
+
+  async setTitle(text: string): Promise<void> {
+    if (this.session.state["acp:titledByUser"]) return;
+    const title = toTitle(text);
+    await this.session.update({ "acp:title": title });
+    this.send({ sessionUpdate: "session_info_update", title });
+  }
+
+  async setMode(id: string): Promise<void> {
+    await this.session.choose(this.session.controls.chooseMode(id));
+  }
+
+  notice(severity: "info" | "warning" | "error", title: string, description?: string): void {
+    if (this.capabilities.session?.notices) this.send({ sessionUpdate: "notice", severity, title, description });
+    else process.stderr.write(`${[title, description].filter(Boolean).join(" ")}\n`);
+  }
+
+  /** Checked again after the answer: the turn or the mode may have changed while the user decided. */
+  private mayAct(): void {
+    if (this.signal.aborted) throw new Error(CANCELLED);
+    const mode = this.session.controls.mode(this.session.state);
+    if (mode?.readOnly) throw new Error(`The mode "${mode.name}" allows no changes. Only the user can switch it.`);
+  }
+}
