@@ -1,3 +1,35 @@
-export function main(_args: string[]): Promise<number> {
-  return Promise.reject(new Error("Not built yet."));
+import { parseArgs } from "node:util";
+import { reserveStdout } from "../adk/server/stdio.js";
+
+const USAGE = `Usage: gangway serve [agent-file]
+
+Serves an agent to one ACP client on stdin and stdout.
+
+  agent-file   A TypeScript or JavaScript file that exports an ADK agent as rootAgent, or an App as app.
+               Without it, the bundled coding agent.
+  --tour       The scripted tour in place of the coding agent.
+
+Environment:
+  GANGWAY_MODEL   The coding agent's model: google/…, anthropic/…, openai/… or openai-compatible/…, with the
+                  provider's usual key variable, and OPENAI_BASE_URL for a compatible server.
+  GANGWAY_HOME    Where sessions are stored. By default, your data folder.
+`;
+
+export async function main(args: string[]): Promise<number> {
+  const { values, positionals } = parseArgs({
+    args,
+    allowPositionals: true,
+    options: { help: { type: "boolean", short: "h" }, tour: { type: "boolean" } },
+  });
+  const [file] = positionals;
+  if (values.help || positionals.length > (values.tour ? 0 : 1)) {
+    (values.help ? process.stdout : process.stderr).write(USAGE);
+    return values.help ? 0 : 2;
+  }
+  if (process.stdin.isTTY) process.stderr.write("Waiting for an ACP client on stdin. To chat here, use gangway run.\n");
+  reserveStdout();
+  const { serve, codingAgent, tourAgent } = await import("../adk/built-in.js");
+  if (file === undefined) await serve((values.tour ? tourAgent : codingAgent)(process.env));
+  else await serve(await (await import("../adk/agent-file.js")).loadAgentFile(file));
+  return 0;
 }

@@ -49,7 +49,7 @@ export class Controls {
     });
   }
 
-  describe(state: State): Pick<acp.NewSessionResponse, "modes" | "configOptions"> {
+  describe(state: State): { modes?: acp.SessionModeState; configOptions?: acp.SessionConfigOption[] } {
     const mode = this.mode(state);
     const availableModes = (this.controls.modes ?? []).map(({ id, name, description }) => ({ id, name, description }));
     const configOptions = this.options(state).filter((option) => this.isOffered(option));

@@ -39,6 +39,7 @@ export interface GateHost {
 
 export class Gate extends BasePlugin {
   private readonly usedIds = new Set<string>();
+  private readonly gated = new WeakSet<BaseTool>();
 
   constructor(private readonly host: GateHost) {
     super("acp");
@@ -73,7 +74,9 @@ export class Gate extends BasePlugin {
       get: (_, name) => {
         if (typeof name !== "string") return undefined;
         const tool = (Object.hasOwn(tools, name) && tools[name]) || unknownTool(name, Object.keys(tools));
-        return overriding(tool, "runAsync", (request) => this.run(tool, request));
+        const gated = overriding(tool, "runAsync", (request) => this.run(tool, request));
+        this.gated.add(gated);
+        return gated;
       },
     });
     return undefined;
@@ -89,23 +92,34 @@ export class Gate extends BasePlugin {
     return Promise.resolve(undefined);
   }
 
+  /** A workflow's `ToolNode` calls its tool with no model in between. */
+  override async beforeToolCallback({ tool, toolArgs, toolContext }: Parameters<BasePlugin["beforeToolCallback"]>[0]): Promise<Args | undefined> {
+    return this.gated.has(tool) ? undefined : this.admit(tool, { args: toolArgs, toolContext });
+  }
+
   override onEventCallback({ event }: { event: Event }): Promise<undefined> {
     keepDetails(event, this.host.calls);
     return Promise.resolve(undefined);
   }
 
-  private async run(tool: BaseTool, request: RunAsyncToolRequest): Promise<unknown> {
+  /** Resolves to the call's result if it may not run. */
+  private async admit(tool: BaseTool, { args, toolContext: context }: RunAsyncToolRequest): Promise<Args | undefined> {
     const { session, calls } = this.host;
-    const { args, toolContext: context } = request;
     const id = context.functionCallId ?? "";
     // After a cancel, ADK still goes on to the calls that were queued.
     if (session.signal.aborted) return { error: CANCELLED };
     calls.announce(id, tool.name, args);
+    if (!context.toolConfirmation?.confirmed && (await tool.checkRequireConfirmation(args, context))) return this.ask(context);
+    calls.setStatus(id, "in_progress");
+    return undefined;
+  }
+
+  private async run(tool: BaseTool, request: RunAsyncToolRequest): Promise<unknown> {
+    const { session, calls } = this.host;
+    const { toolContext: context } = request;
+    const id = context.functionCallId ?? "";
     try {
-      const mustAsk = !context.toolConfirmation?.confirmed && (await tool.checkRequireConfirmation(args, context));
-      const refusal = mustAsk ? await this.ask(context) : undefined;
-      if (!mustAsk) calls.setStatus(id, "in_progress");
-      const result = refusal ?? (await this.confirming(context, () => this.invoke(tool, request)));
+      const result = (await this.admit(tool, request)) ?? (await this.confirming(context, () => this.invoke(tool, request)));
       if (result != null || !tool.isLongRunning) calls.finish(id, toResult(result));
       return result;
     } catch (error) {
@@ -147,7 +161,6 @@ export class Gate extends BasePlugin {
     return (await this.ask(context, request)) ?? step();
   }
 
-  /** Resolves to the call's result if it may not run. */
   private async ask(context: Context, request?: ToolConfirmation): Promise<Args | undefined> {
     try {
       await this.host.session.confirm(context);

@@ -1,10 +1,10 @@
 // The public types of the server.
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import type { App, BaseSessionService, Context, RunConfig, RunnerConfig } from "@google/adk";
+import type { App, BaseAgent, BaseSessionService, Context, RunConfig, RunnerConfig, Workflow } from "@google/adk";
 import type { Args } from "../genai.js";
 
-/** An LLM agent, a workflow or any other root that ADK's `Runner` takes, or an `App` around one. */
-export type ServedAgent = NonNullable<RunnerConfig["agent"]> | App;
+/** An LLM agent, a workflow or any other agent, or an `App` around one. */
+export type ServedAgent = BaseAgent | Workflow | App;
 
 export interface ServeOptions extends Pick<RunnerConfig, "artifactService" | "memoryService" | "credentialService"> {
   /** A function is asked at each prompt, so the agent can follow the session's mode and options. */
@@ -30,6 +30,8 @@ export interface ServeOptions extends Pick<RunnerConfig, "artifactService" | "me
   runConfig?: RunConfig;
   /** How long one of the client's MCP servers may take to list its tools: 30 seconds by default. */
   mcpStartTimeoutMs?: number;
+  /** Adds handlers for custom `_` methods. */
+  extend?: (app: acp.AgentApp) => void;
   /** By default, stdin and stdout. */
   stream?: acp.Stream;
 }
@@ -86,6 +88,8 @@ export interface AcpSession extends Peer {
   /** A title that the user has set stays. */
   setTitle(title: string): Promise<void>;
   setMode(id: string): Promise<void>;
+  /** Sends any other update. It is not stored, and is dropped once the prompt has ended. */
+  update(update: acp.SessionUpdate): void;
   /** A passing remark, for clients that show notices. It is not stored. */
   notice(severity: "info" | "warning" | "error", title: string, description?: string): void;
 }

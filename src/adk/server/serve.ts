@@ -40,6 +40,7 @@ export async function serve(options: ServeOptions): Promise<void> {
       agentCapabilities: { loadSession: true, promptCapabilities, mcpCapabilities: { http: true }, sessionCapabilities },
     };
   });
+  options.extend?.(app);
   const connection: acp.AgentConnection = route(app, sessions).connect(options.stream ?? stdioStream());
   if (!options.stream) {
     // At its default level ADK logs each plugin of each turn.

@@ -29,7 +29,7 @@ export class TurnSession implements AcpSession {
     readonly command: string | undefined,
     readonly signal: AbortSignal,
     private readonly calls: ToolCalls,
-    private readonly send: Send,
+    readonly update: Send,
   ) {
     ({ id: this.id, cwd: this.cwd } = session);
     ({ client: this.client, capabilities: this.capabilities } = session.server.peer);
@@ -78,14 +78,14 @@ export class TurnSession implements AcpSession {
 
   async setPlan(entries: acp.PlanEntry[]): Promise<void> {
     await this.session.update({ "acp:plan": entries });
-    this.send({ sessionUpdate: "plan", entries });
+    this.update({ sessionUpdate: "plan", entries });
   }
 
   async setTitle(text: string): Promise<void> {
     if (this.session.state["acp:titledByUser"]) return;
     const title = toTitle(text);
     await this.session.update({ "acp:title": title });
-    this.send({ sessionUpdate: "session_info_update", title });
+    this.update({ sessionUpdate: "session_info_update", title });
   }
 
   async setMode(id: string): Promise<void> {
@@ -93,7 +93,7 @@ export class TurnSession implements AcpSession {
   }
 
   notice(severity: "info" | "warning" | "error", title: string, description?: string): void {
-    if (this.capabilities.session?.notices) this.send({ sessionUpdate: "notice", severity, title, description });
+    if (this.capabilities.session?.notices) this.update({ sessionUpdate: "notice", severity, title, description });
     else process.stderr.write(`${[title, description].filter(Boolean).join(" ")}\n`);
   }
 

@@ -1,7 +1,14 @@
-import type * as vscode from "vscode";
+import { mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import * as vscode from "vscode";
 import type { AgentDefinition, ChatHandle } from "../../chats/ports.js";
+import { Capability, TOUR_FILE } from "../../client/bundled-agent.js";
 import type { AgentLaunch } from "../../client/launch.js";
 import type { OpenChats } from "../features.js";
+import { lendModels } from "./language-models.js";
+import { addModel, removeModelKey } from "./model-commands.js";
+import { ModelOffers } from "./model-offers.js";
+import { ModelStore } from "./model-store.js";
 
 export interface BundledAgents {
   /** The coding agent, with the id `gangway`. */
@@ -12,11 +19,53 @@ export interface BundledAgents {
   launchFile(file: string, env: Record<string, string> | undefined, chat: ChatHandle): Promise<AgentLaunch>;
 }
 
-export function activateBundledAgents(_context: vscode.ExtensionContext, _chats: OpenChats): BundledAgents {
-  const launch = (): Promise<AgentLaunch> => Promise.reject(new Error("Not built yet."));
-  return {
-    codingAgent: { id: "gangway", name: "Gangway", launch },
-    tour: { id: "gangway-tour", name: "Tour", launch },
-    launchFile: launch,
+export function activateBundledAgents(context: vscode.ExtensionContext, chats: OpenChats): BundledAgents {
+  const store = new ModelStore(context.secrets);
+  const offers = new ModelOffers(chats);
+  const serve = (args: string[], env?: Record<string, string>): AgentLaunch => ({
+    command: process.execPath,
+    args: [context.asAbsolutePath("dist/cli.js"), "serve", ...args],
+    // On the desktop, the editor's Node is Electron.
+    env: { ...env, ELECTRON_RUN_AS_NODE: "1" },
+    extension: { meta: { [Capability.shellLines]: true }, register: () => {} },
+  });
+
+  const codingAgent: AgentDefinition = {
+    id: "gangway",
+    name: "Gangway",
+    description: "The bundled agent, on your own key or VS Code's models",
+    async launch(chat) {
+      const env = await store.variables();
+      offers.started(chat, env);
+      const meta = { [Capability.shellLines]: true, [Capability.languageModels]: true };
+      return { ...serve([], env), extension: { meta, register: lendModels } };
+    },
   };
+  const tour: AgentDefinition = {
+    id: "gangway-tour",
+    name: "Tour (scripted)",
+    launch: () => Promise.resolve(serve(["--tour"])),
+  };
+
+  const takeTour = async (): Promise<void> => {
+    const folder = join(context.globalStorageUri.fsPath, "tour");
+    await mkdir(folder, { recursive: true });
+    await writeFile(join(folder, TOUR_FILE), "Hello, wrold!\nThis file belongs to Gangway's tour.\n");
+    (await chats.create(tour, [folder])).send("Give me the tour");
+  };
+
+  context.subscriptions.push(
+    offers,
+    vscode.commands.registerCommand("gangway.takeTour", takeTour),
+    vscode.commands.registerCommand("gangway.addModel", async () => {
+      const model = await addModel(store);
+      if (!model) return;
+      await offers.keysChanged(model);
+      if (chats.active?.agent.id !== codingAgent.id) await chats.create(codingAgent);
+    }),
+    vscode.commands.registerCommand("gangway.removeModelKey", async () => {
+      if (await removeModelKey(store)) await offers.keysChanged();
+    }),
+  );
+  return { codingAgent, tour, launchFile: (file, env) => Promise.resolve(serve([file], env)) };
 }

@@ -1,0 +1,121 @@
+import { existsSync } from "node:fs";
+import { stripVTControlCharacters } from "node:util";
+import type * as acp from "@agentclientprotocol/sdk/unstable";
+import type { BaseTool, Context } from "@google/adk";
+import * as z from "zod";
+import { Capability } from "../../client/bundled-agent.js";
+import { Command } from "../../terminals/command.js";
+import type { AcpSession } from "../server/options.js";
+import { clip, fenced } from "../text.js";
+import { defineTool } from "./tool.js";
+
+const DEFAULT_SECONDS = 120;
+const MAX_SECONDS = 3600;
+const KEPT_BYTES = 2 ** 20;
+const MAX_OUTPUT_CHARS = 30_000;
+const LIVE_CHARS = 4000;
+const LIVE_INTERVAL_MS = 250;
+
+/** The program and arguments that take a command line. Without `--norc`, bash may read keys from the user's profile. */
+export const SHELL: readonly [string, ...string[]] =
+  process.platform === "win32"
+    ? ["cmd.exe", "/d", "/s", "/c"]
+    : existsSync("/bin/bash")
+      ? ["/bin/bash", "--norc", "-c"]
+      : ["/bin/sh", "-c"];
+
+interface Running {
+  exited: Promise<acp.TerminalExitStatus>;
+  kill(): Promise<unknown>;
+  /** Asked once, at the end. */
+  collect(): Promise<{ output: string; truncated: boolean }>;
+}
+
+/** `keyVariables` are blanked in a client's terminal, whose environment is not this process's. */
+export function commandTool(session: AcpSession, keyVariables: readonly string[]): BaseTool {
+  return defineTool(
+    "run_command",
+    `Runs a line in ${SHELL[0]}, in the working folder, and returns its output and exit code. Each call starts a new shell. ` +
+      "Avoid commands that wait for input or never end.",
+    {
+      command: z.string().trim().min(1),
+      timeout_seconds: z.number().positive().optional().describe(`${DEFAULT_SECONDS} by default, at most ${MAX_SECONDS}.`),
+    },
+    async ({ command, timeout_seconds: asked = DEFAULT_SECONDS }, context) => {
+      await session.confirm(context);
+      const running = session.capabilities.terminal
+        ? await runInClient(session, command, keyVariables, context)
+        : runHere(session, command, context);
+      const seconds = Math.min(asked, MAX_SECONDS);
+      const status = await within(seconds * 1000, session.signal, running.exited);
+      if (!status) await running.kill();
+      const { output, truncated } = await running.collect();
+      const text = (truncated ? "[The start is left out.]\n" : "") + clip(stripVTControlCharacters(output).trimEnd(), MAX_OUTPUT_CHARS);
+      const ending = !status
+        ? session.signal.aborted
+          ? "Stopped by the user"
+          : `Stopped after ${seconds} seconds`
+        : status.signal
+          ? `Ended by ${status.signal}`
+          : `Exit code ${status.exitCode}`;
+      const report = `${text}\n[${ending}]`.trimStart();
+      if (!session.capabilities.terminal) session.showToolCall(context, { content: [literal(report)] });
+      return status?.exitCode === 0 ? report : { error: report };
+    },
+  );
+}
+
+/** Undefined if the time ran out or the signal aborted first. */
+async function within<T>(ms: number, signal: AbortSignal, work: Promise<T>): Promise<T | undefined> {
+  let stop = (): void => {};
+  const stopped = new Promise<undefined>((resolve) => (stop = () => resolve(undefined)));
+  const timer = setTimeout(stop, signal.aborted ? 0 : ms);
+  signal.addEventListener("abort", stop);
+  try {
+    return await Promise.race([work, stopped]);
+  } finally {
+    clearTimeout(timer);
+    signal.removeEventListener("abort", stop);
+  }
+}
+
+async function runInClient(session: AcpSession, line: string, keyVariables: readonly string[], context: Context): Promise<Running> {
+  const { client, capabilities, id: sessionId, cwd } = session;
+  // ACP leaves it open whether a client hands `command` to a shell.
+  const [command, ...args]: typeof SHELL = capabilities._meta?.[Capability.shellLines] ? [line] : [...SHELL, line];
+  const env = keyVariables.map((name) => ({ name, value: "" }));
+  const { terminalId } = await client.request("terminal/create", { sessionId, command, args, env, cwd, outputByteLimit: KEPT_BYTES });
+  const terminal = { sessionId, terminalId };
+  session.showToolCall(context, { content: [{ type: "terminal", terminalId }] });
+  return {
+    exited: client.request("terminal/wait_for_exit", terminal),
+    kill: () => client.request("terminal/kill", terminal).catch(() => {}),
+    collect: () => client.request("terminal/output", terminal).finally(() => client.request("terminal/release", terminal).catch(() => {})),
+  };
+}
+
+function runHere(session: AcpSession, line: string, context: Context): Running {
+  let timer: NodeJS.Timeout | undefined;
+  const show = (): void => {
+    timer = undefined;
+    session.showToolCall(context, { content: [literal(stripVTControlCharacters(command.output().output.slice(-LIVE_CHARS)))] });
+  };
+  const command = new Command(
+    { command: line, cwd: session.cwd, outputByteLimit: KEPT_BYTES },
+    { onOutput: () => void (timer ??= setTimeout(show, LIVE_INTERVAL_MS)) },
+  );
+  return {
+    exited: command.exited,
+    kill: () => command.kill(),
+    collect: () => {
+      clearTimeout(timer);
+      const output = command.output();
+      command.discardOutput();
+      return Promise.resolve(output);
+    },
+  };
+}
+
+function literal(text: string): acp.ToolCallContent {
+  return { type: "content", content: { type: "text", text: fenced(text) } };
+}

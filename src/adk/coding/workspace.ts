@@ -1,0 +1,89 @@
+import { isUtf8 } from "node:buffer";
+import { randomUUID } from "node:crypto";
+import { access, chmod, constants, mkdir, readFile, readlink, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { ErrorCode, hasCode } from "../../client/errors.js";
+import type { AcpSession } from "../server/options.js";
+import { unlessMissing } from "../store/log.js";
+
+export const MAX_FILE_BYTES = 10 * 2 ** 20;
+
+/** The files under a session's roots: through the client where it offers that, else on disk. */
+export class Workspace {
+  constructor(readonly session: AcpSession) {}
+
+  /** The absolute path. Throws if it leads outside the roots, also by way of a link. */
+  async confine(path: string): Promise<string> {
+    const { cwd, roots } = this.session;
+    const absolute = resolve(cwd, path);
+    const [target, ...realRoots] = await Promise.all([absolute, ...roots].map(followLinks));
+    if (target && realRoots.some((root) => contains(root, target))) return absolute;
+    throw new Error(`${path} is outside the working folders: ${roots.join(", ")}`);
+  }
+
+  /** Undefined if there is no such file. */
+  async read(path: string): Promise<string | undefined> {
+    const { client, capabilities, id: sessionId, signal } = this.session;
+    const onDisk = await stat(path).catch(unlessMissing);
+    if (onDisk && !onDisk.isFile()) throw new Error(`${path} is ${onDisk.isDirectory() ? "a folder" : "not a regular file"}.`);
+    if (onDisk && onDisk.size > MAX_FILE_BYTES) throw new Error(`${path} is larger than ${MAX_FILE_BYTES / 2 ** 20} MiB.`);
+    if (!capabilities.fs?.readTextFile) return onDisk && decode(await readFile(path), path);
+    try {
+      const options = { cancellationSignal: signal, stopWaitingOnCancel: true };
+      return (await client.request("fs/read_text_file", { sessionId, path }, options)).content;
+    } catch (error) {
+      // Clients differ in their code for a missing file.
+      if (!onDisk || hasCode(error, ErrorCode.notFound)) return undefined;
+      throw error;
+    }
+  }
+
+  async write(path: string, content: string): Promise<void> {
+    const { client, capabilities, id: sessionId, signal } = this.session;
+    // A link may have changed while the user was deciding.
+    await this.confine(path);
+    signal.throwIfAborted();
+    if (capabilities.fs?.writeTextFile) await client.request("fs/write_text_file", { sessionId, path, content });
+    else await replaceFile(await followLinks(path), content);
+  }
+}
+
+/** As the user would name it: relative to the working folder if it is inside. */
+export function shortPath(cwd: string, path: string): string {
+  const absolute = resolve(cwd, path);
+  return contains(cwd, absolute) ? relative(cwd, absolute) || "." : absolute;
+}
+
+export function contains(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+/** Where a path leads, even if its end, or the target of its last link, does not exist yet. */
+export async function followLinks(path: string): Promise<string> {
+  const real = await realpath(path).catch(unlessMissing);
+  if (real !== undefined || dirname(path) === path) return real ?? path;
+  const folder = await followLinks(dirname(path));
+  const target = await readlink(path).catch(() => undefined);
+  return target === undefined ? join(folder, basename(path)) : followLinks(resolve(folder, target));
+}
+
+/** Strict, since text that was decoded with losses would be written back with them. */
+function decode(bytes: Buffer, path: string): string {
+  if (bytes.includes(0) || !isUtf8(bytes)) throw new Error(`${path} is not UTF-8 text.`);
+  return bytes.toString();
+}
+
+/** Whole or not at all, whatever happens to the process or the disk. */
+async function replaceFile(path: string, content: string): Promise<void> {
+  const old = await stat(path).catch(unlessMissing);
+  await (old ? access(path, constants.W_OK) : mkdir(dirname(path), { recursive: true }));
+  const draft = join(dirname(path), `.gangway-${randomUUID()}.tmp`);
+  try {
+    await writeFile(draft, content, { mode: old?.mode });
+    if (old) await chmod(draft, old.mode);
+    await rename(draft, path);
+  } finally {
+    await rm(draft, { force: true });
+  }
+}

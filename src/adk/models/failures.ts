@@ -1,0 +1,72 @@
+// What a provider's error means: whether to try again, and what to tell the user.
+import { describeError } from "../../client/errors.js";
+import { clip } from "../text.js";
+
+export const MAX_ATTEMPTS = 6;
+const MAX_WAIT_MS = 60_000;
+const FIRST_WAIT_MS = 1000;
+
+const OVERFLOW = /context.?(length|window|size)|prompt is too long|exceeds? (the maximum number of tokens|token limit)/i;
+/** OpenAI answers 429 for an empty account too, and Gemini for a quota of the day. Waiting mends neither. */
+const OUT_OF_QUOTA = /insufficient_quota|PerDay/;
+/** An error inside a stream has a type and no status. */
+const PASSING_TYPES = /^(overloaded_error|rate_limit_error|api_error|server_error|rate_limit_exceeded)$/;
+const PASSING_CODES = /^(ECONNRESET|EPIPE|ETIMEDOUT|EAI_AGAIN|UND_ERR_(SOCKET|CONNECT_TIMEOUT))$/;
+
+/** The fields of the AI SDK's `APICallError`, Gemini's `ApiError`, and Node's own errors. */
+interface Failure {
+  message?: string;
+  statusCode?: number;
+  status?: number;
+  responseHeaders?: Record<string, string>;
+  responseBody?: string;
+  type?: string;
+  code?: unknown;
+  cause?: Failure;
+}
+
+export function isOverflow(message: string): boolean {
+  return OVERFLOW.test(message);
+}
+
+/** How long to wait before the attempt after `attempt`, or undefined if another is of no use. */
+export function retryDelay(error: unknown, attempt: number): number | undefined {
+  const failure = (error ?? {}) as Failure;
+  const { statusCode, status = statusCode ?? 0, responseHeaders: headers = {}, message, responseBody, type = "" } = failure;
+  const text = `${message} ${responseBody}`;
+  const passing =
+    [408, 409, 429].includes(status) || status >= 500 || PASSING_TYPES.test(type) || PASSING_CODES.test(String(rootOf(failure).code));
+  if (!passing || attempt >= MAX_ATTEMPTS || OUT_OF_QUOTA.test(text) || headers["x-should-retry"] === "false") return undefined;
+  const after = headers["retry-after"] ?? /retryDelay\W+([\d.]+)s/.exec(text)?.[1] ?? "";
+  const asked = [parseFloat(headers["retry-after-ms"] ?? ""), parseFloat(after) * 1000, Date.parse(after) - Date.now()].find(Number.isFinite);
+  if (asked === undefined) return FIRST_WAIT_MS * 2 ** (attempt - 1) * (0.75 + Math.random() / 4);
+  return asked > MAX_WAIT_MS ? undefined : Math.max(0, asked);
+}
+
+export function explain(error: unknown, model: string): string {
+  const failure = (error ?? {}) as Failure;
+  const status = failure.statusCode ?? failure.status;
+  const message = innermost(describeError(error));
+  const cause = rootOf(failure).message ?? "";
+  const said = clip(failure.cause && !message.includes(cause) ? `${message} (${cause})` : message, 2000);
+  const advice = isOverflow(said)
+    ? "\nThe conversation will be compacted when you send your next message."
+    : status === 401 || status === 403
+      ? "\nCheck the key for this provider."
+      : "";
+  return `${model}${typeof status === "number" && status >= 400 ? ` answered ${status}` : ""}: ${said}${advice}`;
+}
+
+function rootOf(failure: Failure): Failure {
+  return failure.cause ? rootOf(failure.cause) : failure;
+}
+
+/** Gemini's errors carry the response's JSON as their message, at times twice over. */
+function innermost(message: string): string {
+  try {
+    const inner = (JSON.parse(message.slice(message.indexOf("{"))) as { error: { message: unknown } }).error.message;
+    return typeof inner === "string" ? innermost(inner) : message;
+  } catch {
+    return message;
+  }
+}

@@ -1,0 +1,59 @@
+import { Gemini, type BaseLlm, type LlmRequest, type LlmResponse } from "@google/adk";
+import type { Endpoint, ProviderId } from "../../client/bundled-agent.js";
+import { AiSdkLlm } from "./ai-sdk-llm.js";
+import { forGemini } from "./request.js";
+
+interface Connector {
+  /** The input tokens that the provider's current models take. Less is safe: it only compacts sooner. */
+  contextWindow: number;
+  /** Each provider's library loads when it is first used. */
+  create(model: string, endpoint: Endpoint): Promise<BaseLlm>;
+}
+
+export const CONNECTORS: Record<ProviderId, Connector> = {
+  anthropic: {
+    contextWindow: 200_000,
+    async create(model, { key, url }) {
+      const { createAnthropic } = await import("@ai-sdk/anthropic");
+      // Anthropic's own tools take ANTHROPIC_BASE_URL without the version.
+      const baseURL = url.replace(/(\/v1)?\/*$/, "/v1");
+      const providerOptions = { anthropic: { cacheControl: { type: "ephemeral" } } };
+      return new AiSdkLlm(createAnthropic({ apiKey: key, baseURL })(model), { providerOptions, maxOutputTokens: 32_000 });
+    },
+  },
+  google: {
+    contextWindow: 1_000_000,
+    create: (model, endpoint) => Promise.resolve(new GeminiAt(model, endpoint)),
+  },
+  openai: {
+    contextWindow: 272_000,
+    async create(model, { key, url }) {
+      const { createOpenAI } = await import("@ai-sdk/openai");
+      const providerOptions = { openai: { store: false } };
+      return new AiSdkLlm(createOpenAI({ apiKey: key, baseURL: url }).responses(model), { providerOptions });
+    },
+  },
+  "openai-compatible": {
+    contextWindow: 128_000,
+    async create(model, { key, url }) {
+      const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
+      return new AiSdkLlm(createOpenAICompatible({ name: "compatible", apiKey: key, baseURL: url, includeUsage: true }).chatModel(model));
+    },
+  },
+};
+
+class GeminiAt extends Gemini {
+  constructor(
+    model: string,
+    private readonly endpoint: Endpoint,
+  ) {
+    super({ model, apiKey: endpoint.key, vertexai: false });
+  }
+
+  override generateContentAsync(request: LlmRequest, stream?: boolean, signal?: AbortSignal): AsyncGenerator<LlmResponse, void> {
+    // Older models refuse the setting.
+    const thinkingConfig = /^(gemini-(1|2\.0)|gemma)/.test(this.model) ? undefined : { includeThoughts: true };
+    const config = { thinkingConfig, ...request.config, httpOptions: { baseUrl: this.endpoint.url } };
+    return super.generateContentAsync({ ...request, model: this.model, contents: forGemini(request.contents), config }, stream, signal);
+  }
+}
