@@ -16,7 +16,8 @@ const BUILT_IN = { "@google/adk": adk, zod };
 export async function loadAgentFile(path: string): Promise<ServeOptions> {
   const file = await realpath(path).catch(unlessMissing);
   if (!file) throw new Error(`${resolve(path)} does not exist.`);
-  if (!(await stat(file)).isFile()) throw new Error(`${file} is not a file. Name the one that exports rootAgent or app.`);
+  if (!(await stat(file)).isFile())
+    throw new Error(`${file} is not a file. Name the one that exports rootAgent or app.`);
   // As ADK's own command line does. A folder named .env is a Python environment.
   const variables = parse(await readFile(join(dirname(file), ".env")).catch(() => ""));
   for (const [name, value] of Object.entries(variables)) process.env[name] ??= value;
@@ -33,7 +34,8 @@ export async function loadAgentFile(path: string): Promise<ServeOptions> {
     throw new Error(await locate(error, file), { cause: error });
   }
   const candidates = [exported.app, exported.rootAgent, exported.default];
-  const agent = candidates.find((value) => adk.isApp(value) || adk.isRunnableRoot(value)) as gangway.ServedAgent | undefined;
+  const agent = candidates.find((value) => adk.isApp(value) || adk.isRunnableRoot(value)) as
+    gangway.ServedAgent | undefined;
   if (!agent) throw new Error(`${file} exports no ADK agent as rootAgent, and no App as app.`);
   return { ...(exported.serveOptions as Partial<ServeOptions> | undefined), agent };
 }
@@ -51,7 +53,9 @@ async function locate(error: unknown, file: string): Promise<string> {
     return `${importer}${line ? `:${line}` : ""}: ${missing[0]}`;
   }
   const ours = dirname(import.meta.url);
-  for (const [, place = "", line] of stack.matchAll(/^\s+at (?:.*? \(|async )?((?:file:|\/|[A-Za-z]:).+):(\d+):\d+\)?$/gm)) {
+  for (const [, place = "", line] of stack.matchAll(
+    /^\s+at (?:.*? \(|async )?((?:file:|\/|[A-Za-z]:).+):(\d+):\d+\)?$/gm,
+  )) {
     const url = place.startsWith("file:") ? place : pathToFileURL(place).href;
     if (!url.startsWith(ours) && !url.includes("/node_modules/")) return `${fileURLToPath(url)}:${line}: ${message}`;
   }

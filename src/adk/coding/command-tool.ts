@@ -39,7 +39,11 @@ export function commandTool(session: AcpSession, keyVariables: readonly string[]
       "Avoid commands that wait for input or never end.",
     {
       command: z.string().trim().min(1),
-      timeout_seconds: z.number().positive().optional().describe(`${DEFAULT_SECONDS} by default, at most ${MAX_SECONDS}.`),
+      timeout_seconds: z
+        .number()
+        .positive()
+        .optional()
+        .describe(`${DEFAULT_SECONDS} by default, at most ${MAX_SECONDS}.`),
     },
     async ({ command, timeout_seconds: asked = DEFAULT_SECONDS }, context) => {
       await session.confirm(context);
@@ -50,7 +54,9 @@ export function commandTool(session: AcpSession, keyVariables: readonly string[]
       const status = await within(seconds * 1000, session.signal, running.exited);
       if (!status) await running.kill();
       const { output, truncated } = await running.collect();
-      const text = (truncated ? "[The start is left out.]\n" : "") + clip(stripVTControlCharacters(output).trimEnd(), MAX_OUTPUT_CHARS);
+      const text =
+        (truncated ? "[The start is left out.]\n" : "") +
+        clip(stripVTControlCharacters(output).trimEnd(), MAX_OUTPUT_CHARS);
       const ending = !status
         ? session.signal.aborted
           ? "Stopped by the user"
@@ -79,18 +85,27 @@ async function within<T>(ms: number, signal: AbortSignal, work: Promise<T>): Pro
   }
 }
 
-async function runInClient(session: AcpSession, line: string, keyVariables: readonly string[], context: Context): Promise<Running> {
+async function runInClient(
+  session: AcpSession,
+  line: string,
+  keyVariables: readonly string[],
+  context: Context,
+): Promise<Running> {
   const { client, capabilities, id: sessionId, cwd } = session;
   // ACP leaves it open whether a client hands `command` to a shell.
   const [command, ...args]: typeof SHELL = capabilities._meta?.[Capability.shellLines] ? [line] : [...SHELL, line];
   const env = keyVariables.map((name) => ({ name, value: "" }));
-  const { terminalId } = await client.request("terminal/create", { sessionId, command, args, env, cwd, outputByteLimit: KEPT_BYTES });
+  const request: acp.CreateTerminalRequest = { sessionId, command, args, env, cwd, outputByteLimit: KEPT_BYTES };
+  const { terminalId } = await client.request("terminal/create", request);
   const terminal = { sessionId, terminalId };
   session.showToolCall(context, { content: [{ type: "terminal", terminalId }] });
   return {
     exited: client.request("terminal/wait_for_exit", terminal),
     kill: () => client.request("terminal/kill", terminal).catch(() => {}),
-    collect: () => client.request("terminal/output", terminal).finally(() => client.request("terminal/release", terminal).catch(() => {})),
+    collect: () =>
+      client
+        .request<acp.TerminalOutputResponse>("terminal/output", terminal)
+        .finally(() => client.request("terminal/release", terminal).catch(() => {})),
   };
 }
 
@@ -98,7 +113,9 @@ function runHere(session: AcpSession, line: string, context: Context): Running {
   let timer: NodeJS.Timeout | undefined;
   const show = (): void => {
     timer = undefined;
-    session.showToolCall(context, { content: [literal(stripVTControlCharacters(command.output().output.slice(-LIVE_CHARS)))] });
+    session.showToolCall(context, {
+      content: [literal(stripVTControlCharacters(command.output().output.slice(-LIVE_CHARS)))],
+    });
   };
   const command = new Command(
     { command: line, cwd: session.cwd, outputByteLimit: KEPT_BYTES },

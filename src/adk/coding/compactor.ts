@@ -47,7 +47,10 @@ export class Compactor implements BaseContextCompactor {
     if (!this.compacted && (this.session.command === COMPACT || overflowed(fresh))) return true;
     const counted = fresh.findLast((event) => event.usageMetadata?.promptTokenCount);
     const uncounted = counted ? active.slice(active.indexOf(counted)) : [...(summary ? [summary] : []), ...active];
-    const tokens = uncounted.reduce((sum, event) => sum + estimate(event), counted?.usageMetadata?.promptTokenCount ?? 0);
+    const tokens = uncounted.reduce(
+      (sum, event) => sum + estimate(event),
+      counted?.usageMetadata?.promptTokenCount ?? 0,
+    );
     return tokens > THRESHOLD * this.model.contextWindow;
   }
 
@@ -63,24 +66,47 @@ export class Compactor implements BaseContextCompactor {
     const compactionId = randomUUID();
     this.report({ compactionId, status: "in_progress" });
     try {
-      const text = await this.summarize(summary, old, Math.max(SUMMARIZED * window * CHARS_PER_TOKEN, 8 * MAX_CALL_CHARS));
+      const text = await this.summarize(
+        summary,
+        old,
+        Math.max(SUMMARIZED * window * CHARS_PER_TOKEN, 8 * MAX_CALL_CHARS),
+      );
       const event = createEvent({ invocationId, author: "user", content: { role: "user", parts: [{ text }] } });
-      const compacted: CompactedEvent = { ...event, isCompacted: true, startTime: first.timestamp, endTime: last.timestamp, compactedContent: text };
+      const compacted: CompactedEvent = {
+        ...event,
+        isCompacted: true,
+        startTime: first.timestamp,
+        endTime: last.timestamp,
+        compactedContent: text,
+      };
       events.push(compacted);
       this.compacted = true;
       this.report({ compactionId, status: "completed", summary: [{ type: "text", text }] });
     } catch (error) {
-      this.report(this.session.signal.aborted ? { compactionId, status: "cancelled" } : { compactionId, status: "failed", error: describeError(error) });
+      this.report(
+        this.session.signal.aborted
+          ? { compactionId, status: "cancelled" }
+          : { compactionId, status: "failed", error: describeError(error) },
+      );
       throw error;
     }
   }
 
   private async summarize(earlier: CompactedEvent | undefined, events: Event[], maxChars: number): Promise<string> {
-    const lines = events.flatMap(({ author, content }) => content?.parts?.map((part) => transcribe(author, part)) ?? []);
-    const transcript = clip([earlier && `Summary of what came before: ${earlier.compactedContent}`, ...lines].filter(Boolean).join("\n\n"), maxChars);
+    const lines = events.flatMap(
+      ({ author, content }) => content?.parts?.map((part) => transcribe(author, part)) ?? [],
+    );
+    const transcript = clip(
+      [earlier && `Summary of what came before: ${earlier.compactedContent}`, ...lines].filter(Boolean).join("\n\n"),
+      maxChars,
+    );
     const contents = [{ role: "user", parts: [{ text: `<session>\n${transcript}\n</session>\n\n${REQUEST}` }] }];
     let summary = "";
-    for await (const { content } of this.model.generateContentAsync({ contents, toolsDict: {}, liveConnectConfig: {} }, false, this.session.signal)) {
+    for await (const { content } of this.model.generateContentAsync(
+      { contents, toolsDict: {}, liveConnectConfig: {} },
+      false,
+      this.session.signal,
+    )) {
       for (const { text = "", thought } of content?.parts ?? []) if (!thought) summary += text;
     }
     if (!summary.trim()) throw new Error("The model gave no summary, so the conversation was not compacted.");
@@ -88,7 +114,8 @@ export class Compactor implements BaseContextCompactor {
   }
 
   private report(update: CompactionUpdate): void {
-    if (this.session.capabilities.session?.compaction) this.session.update({ sessionUpdate: "compaction_update", ...update });
+    if (this.session.capabilities.session?.compaction)
+      this.session.update({ sessionUpdate: "compaction_update", ...update });
     else if (update.status === "completed") this.session.notice("info", "The conversation was compacted.");
   }
 }
@@ -96,7 +123,10 @@ export class Compactor implements BaseContextCompactor {
 /** What ADK gives the model: the latest summary, and the events later than its `endTime`. */
 function activeEvents(events: Event[]): { summary: CompactedEvent | undefined; active: Event[] } {
   const summary = events.findLast(isCompactedEvent);
-  return { summary, active: events.filter((event) => !isCompactedEvent(event) && event.timestamp > (summary?.endTime ?? 0)) };
+  return {
+    summary,
+    active: events.filter((event) => !isCompactedEvent(event) && event.timestamp > (summary?.endTime ?? 0)),
+  };
 }
 
 /** Whether the model's last word was that the request is too long. */
@@ -118,11 +148,16 @@ function cutOf(events: Event[], keptTokens: number): number {
 }
 
 function estimate({ content }: Event): number {
-  const sizes = content?.parts?.map((part) => (part.inlineData ? ATTACHMENT_TOKENS : JSON.stringify(part).length / CHARS_PER_TOKEN));
+  const sizes = content?.parts?.map((part) =>
+    part.inlineData ? ATTACHMENT_TOKENS : JSON.stringify(part).length / CHARS_PER_TOKEN,
+  );
   return sizes?.reduce((sum, size) => sum + size, 0) ?? 0;
 }
 
-function transcribe(author: string | undefined, { text, thought, functionCall: call, functionResponse: result }: Part): string {
+function transcribe(
+  author: string | undefined,
+  { text, thought, functionCall: call, functionResponse: result }: Part,
+): string {
   if (call) return `Agent called ${call.name}: ${clip(JSON.stringify(call.args ?? {}), MAX_CALL_CHARS)}`;
   if (result) return `Result of ${result.name}: ${clip(textOf(result.response ?? {}), MAX_CALL_CHARS)}`;
   return text && !thought ? `${author === "user" ? "User" : "Agent"}: ${text}` : "";

@@ -26,7 +26,10 @@ export function applyEdit(text: string, edit: Edit): string {
   if (!wanted) throw new Error("old_text is empty. Use write_file to create a file.");
   const flat = text.replaceAll("\r\n", "\n");
   const first = flat.indexOf(wanted);
-  if (first < 0) throw new Error("old_text is not in the file. Read the file again, and copy the text exactly, with its indentation.");
+  if (first < 0)
+    throw new Error(
+      "old_text is not in the file. Read the file again, and copy the text exactly, with its indentation.",
+    );
   if (!edit.replace_all && flat.includes(wanted, first + 1)) {
     throw new Error("old_text is in the file more than once. Include more of the lines around it, or set replace_all.");
   }

@@ -10,7 +10,8 @@ import { followLinks, MAX_FILE_BYTES, shortPath, type Workspace } from "./worksp
 
 const MAX_LINES = 2000;
 /** Changing these can make the editor, git or an agent run a command, so each change asks in every mode. */
-const SENSITIVE = /(^|[\\/])(\.(git|vscode|zed|husky|claude|codex|gemini|devcontainer)([\\/]|$)|\.mcp\.json$|\.envrc$)|\.code-workspace$/i;
+const SENSITIVE =
+  /(^|[\\/])(\.(git|vscode|zed|husky|claude|codex|gemini|devcontainer)([\\/]|$)|\.mcp\.json$|\.envrc$)|\.code-workspace$/i;
 
 const path = z.string().min(1).describe("Absolute, or relative to the working folder.");
 
@@ -55,7 +56,8 @@ export function fileTools(workspace: Workspace): BaseTool[] {
         let known: string | undefined;
         return change(workspace, args.path, context, (text, file) => {
           known ??= (text !== undefined && context.state.get<string>(seenKey(file))) || digest(text);
-          if (known !== digest(text)) throw new Error(`${args.path} has changed since you saw it. Read it again first.`);
+          if (known !== digest(text))
+            throw new Error(`${args.path} has changed since you saw it. Read it again first.`);
           return restyle(args.content, text);
         });
       },
@@ -74,7 +76,8 @@ async function change(
   const file = await workspace.confine(name);
   const propose = (oldText: string | undefined): string => {
     const newText = transform(oldText, file);
-    if (Buffer.byteLength(newText) > MAX_FILE_BYTES) throw new Error(`${name} would be larger than ${MAX_FILE_BYTES / 2 ** 20} MiB.`);
+    if (Buffer.byteLength(newText) > MAX_FILE_BYTES)
+      throw new Error(`${name} would be larger than ${MAX_FILE_BYTES / 2 ** 20} MiB.`);
     session.showToolCall(context, { content: [{ type: "diff", path: file, oldText: oldText ?? null, newText }] });
     return newText;
   };
@@ -82,7 +85,9 @@ async function change(
   let after = propose(before);
   if (after === before) return `${name} already has this text.`;
   const root = await followLinks(session.cwd);
-  const sensitive = [shortPath(session.cwd, file), shortPath(root, await followLinks(file))].some((way) => SENSITIVE.test(way));
+  const sensitive = [shortPath(session.cwd, file), shortPath(root, await followLinks(file))].some((way) =>
+    SENSITIVE.test(way),
+  );
   if (session.mode !== ACCEPT_EDITS || sensitive) {
     await session.confirm(context, sensitive ? undefined : { label: "Allow all edits", mode: ACCEPT_EDITS });
     // The user may have typed in the file while deciding.

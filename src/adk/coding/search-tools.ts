@@ -21,10 +21,19 @@ const folder = z.string().optional().describe("By default, the working folder.")
 export function searchTools(workspace: Workspace): BaseTool[] {
   const { cwd } = workspace.session;
   return [
-    defineTool("list_directory", "Lists one folder. The names of folders end in a slash.", { path: folder }, async (args) => {
-      const entries = await readdir(await workspace.confine(args.path ?? "."), { withFileTypes: true });
-      return bounded(entries.map((entry) => entry.name + (entry.isDirectory() ? "/" : "")).sort(), MAX_ENTRIES, "The folder is empty.");
-    }),
+    defineTool(
+      "list_directory",
+      "Lists one folder. The names of folders end in a slash.",
+      { path: folder },
+      async (args) => {
+        const entries = await readdir(await workspace.confine(args.path ?? "."), { withFileTypes: true });
+        return bounded(
+          entries.map((entry) => entry.name + (entry.isDirectory() ? "/" : "")).sort(),
+          MAX_ENTRIES,
+          "The folder is empty.",
+        );
+      },
+    ),
     defineTool(
       "glob",
       "Finds files by a pattern such as src/**/*.ts. One without a slash matches names at any depth. Skips what git ignores.",
@@ -64,11 +73,17 @@ export function searchTools(workspace: Workspace): BaseTool[] {
 function bounded(lines: string[], limit: number, none: string): string {
   let size = 0;
   const kept = lines.slice(0, limit).filter((line) => (size += line.length + 1) <= MAX_RESULT_CHARS);
-  return [...kept, ...(kept.length < lines.length ? [`[Only the first ${kept.length} are shown.]`] : [])].join("\n") || none;
+  return (
+    [...kept, ...(kept.length < lines.length ? [`[Only the first ${kept.length} are shown.]`] : [])].join("\n") || none
+  );
 }
 
 /** The files to search, a few at a time. */
-async function* search(workspace: Workspace, path: string | undefined, glob: string | undefined): AsyncGenerator<string[]> {
+async function* search(
+  workspace: Workspace,
+  path: string | undefined,
+  glob: string | undefined,
+): AsyncGenerator<string[]> {
   const { roots, signal } = workspace.session;
   const start = await workspace.confine(path ?? ".");
   if ((await stat(start)).isFile()) return yield [start];
@@ -107,14 +122,18 @@ async function rulesAbove(start: string, roots: readonly string[]): Promise<Rule
 
 /** The deepest file that has a rule for the path decides. */
 function isIgnored(path: string, isFolder: boolean, rules: Rules[]): boolean {
-  const verdicts = rules.map(({ folder, patterns }) => patterns.test(slashed(relative(folder, path)) + (isFolder ? "/" : "")));
+  const verdicts = rules.map(({ folder, patterns }) =>
+    patterns.test(slashed(relative(folder, path)) + (isFolder ? "/" : "")),
+  );
   return verdicts.findLast(({ ignored, unignored }) => ignored || unignored)?.ignored ?? false;
 }
 
 /** Follows no links, so it stays inside the roots. */
 async function* walk(folder: string, inherited: Rules[]): AsyncGenerator<string> {
   const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
-  const rules = entries.some(({ name }) => name === ".gitignore") ? [...inherited, ...(await rulesIn(folder))] : inherited;
+  const rules = entries.some(({ name }) => name === ".gitignore")
+    ? [...inherited, ...(await rulesIn(folder))]
+    : inherited;
   for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
     const path = join(folder, entry.name);
     if (ALWAYS_SKIPPED.has(entry.name) || isIgnored(path, entry.isDirectory(), rules)) continue;

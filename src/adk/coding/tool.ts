@@ -21,7 +21,9 @@ export function defineTool<Shape extends z.ZodRawShape>(
     schema,
     run: async (args, context) => {
       if (UNREADABLE_ARGUMENTS in args) throw new Error("The arguments were not a valid JSON object.");
-      const parsed = parameters.safeParse(Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null)));
+      const parsed = parameters.safeParse(
+        Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null)),
+      );
       if (!parsed.success) throw new Error(`Invalid arguments:\n${z.prettifyError(parsed.error)}`);
       return run(parsed.data, context);
     },

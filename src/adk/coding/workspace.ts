@@ -1,6 +1,18 @@
 import { isUtf8 } from "node:buffer";
 import { randomUUID } from "node:crypto";
-import { access, chmod, constants, mkdir, readFile, readlink, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
+import {
+  access,
+  chmod,
+  constants,
+  mkdir,
+  readFile,
+  readlink,
+  realpath,
+  rename,
+  rm,
+  stat,
+  writeFile,
+} from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { ErrorCode, hasCode } from "../../client/errors.js";
 import type { AcpSession } from "../server/options.js";
@@ -25,8 +37,10 @@ export class Workspace {
   async read(path: string): Promise<string | undefined> {
     const { client, capabilities, id: sessionId, signal } = this.session;
     const onDisk = await stat(path).catch(unlessMissing);
-    if (onDisk && !onDisk.isFile()) throw new Error(`${path} is ${onDisk.isDirectory() ? "a folder" : "not a regular file"}.`);
-    if (onDisk && onDisk.size > MAX_FILE_BYTES) throw new Error(`${path} is larger than ${MAX_FILE_BYTES / 2 ** 20} MiB.`);
+    if (onDisk && !onDisk.isFile())
+      throw new Error(`${path} is ${onDisk.isDirectory() ? "a folder" : "not a regular file"}.`);
+    if (onDisk && onDisk.size > MAX_FILE_BYTES)
+      throw new Error(`${path} is larger than ${MAX_FILE_BYTES / 2 ** 20} MiB.`);
     if (!capabilities.fs?.readTextFile) return onDisk && decode(await readFile(path), path);
     try {
       const options = { cancellationSignal: signal, stopWaitingOnCancel: true };

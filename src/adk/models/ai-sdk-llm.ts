@@ -31,7 +31,11 @@ export class AiSdkLlm extends RequestLlm {
     super({ model: `${inner.provider}/${inner.modelId}` });
   }
 
-  async *generateContentAsync(request: LlmRequest, stream = false, abortSignal?: AbortSignal): AsyncGenerator<LlmResponse, void> {
+  async *generateContentAsync(
+    request: LlmRequest,
+    stream = false,
+    abortSignal?: AbortSignal,
+  ): AsyncGenerator<LlmResponse, void> {
     this.maybeAppendUserContent(request);
     const { temperature, topP, stopSequences, maxOutputTokens, responseSchema } = request.config ?? {};
     const tools = toTools(request);
@@ -125,6 +129,8 @@ function parseArguments(input: string): Args {
 /** Errors inside a stream arrive as the provider's own JSON. */
 function toError(error: unknown): Error {
   if (error instanceof Error) return error;
-  const { message = JSON.stringify(error), ...rest } = (typeof error === "string" ? { message: error } : (error ?? {})) as Args;
+  const { message = JSON.stringify(error), ...rest } = (
+    typeof error === "string" ? { message: error } : (error ?? {})
+  ) as Args;
   return Object.assign(new Error(String(message)), rest);
 }

@@ -41,11 +41,18 @@ export class Catalog {
     await this.editor.refresh(peer);
     const lent = this.editor.known.map(({ id, name }) => ({ value: `vscode/${id}`, name, description: "VS Code" }));
     const named = configuredModels(this.env).map(
-      (value) => lent.find((model) => model.value === value) ?? { value, name: value.slice(value.indexOf("/") + 1), description: value },
+      (value) =>
+        lent.find((model) => model.value === value) ?? {
+          value,
+          name: value.slice(value.indexOf("/") + 1),
+          description: value,
+        },
     );
     const options = [...new Set([...named, ...lent])];
     const currentValue = options[0]?.value;
-    return currentValue ? [{ id: "model", name: "Model", category: "model", type: "select", currentValue, options }] : [];
+    return currentValue
+      ? [{ id: "model", name: "Model", category: "model", type: "select", currentValue, options }]
+      : [];
   }
 
   /** The session's model. Throws with what to set if there is none. */
@@ -54,18 +61,27 @@ export class Catalog {
     if (typeof name !== "string") throw new Error(NO_MODEL);
     const [, prefix = "", model = ""] = /^([^/]+)\/(.+)$/.exec(name) ?? [];
     const override = Number(this.env.GANGWAY_CONTEXT_TOKENS || NaN);
-    if (this.env.GANGWAY_CONTEXT_TOKENS && !(override > 0)) throw new Error("GANGWAY_CONTEXT_TOKENS must be a number of tokens.");
+    if (this.env.GANGWAY_CONTEXT_TOKENS && !(override > 0))
+      throw new Error("GANGWAY_CONTEXT_TOKENS must be a number of tokens.");
     if (prefix.toLowerCase() === "vscode") {
       const lent = this.editor.known.find(({ id }) => id === model);
       if (!lent) throw new Error(`The editor does not offer the model ${model}.`);
-      return new SessionModel(name, new AiSdkLlm(this.editor.model(session, model)), override || lent.maxInputTokens, session);
+      return new SessionModel(
+        name,
+        new AiSdkLlm(this.editor.model(session, model)),
+        override || lent.maxInputTokens,
+        session,
+      );
     }
     const id = PROVIDER_IDS.find((candidate) => candidate === prefix.toLowerCase());
-    if (!id) throw new Error(`"${name}" is not <provider>/<model> with one of the providers ${PROVIDER_IDS.join(", ")}.`);
+    if (!id)
+      throw new Error(`"${name}" is not <provider>/<model> with one of the providers ${PROVIDER_IDS.join(", ")}.`);
     const endpoint = endpointOf(id, this.env);
     const provider: Provider = PROVIDERS[id];
-    if (!endpoint) throw new Error(`${name} needs ${provider.url ? provider.keyVariables[0] : provider.urlVariable} to be set.`);
-    if (!/^https?:\/\//i.test(endpoint.url)) throw new Error(`The server's address must start with http:// or https://, and is ${endpoint.url}`);
+    if (!endpoint)
+      throw new Error(`${name} needs ${provider.url ? provider.keyVariables[0] : provider.urlVariable} to be set.`);
+    if (!/^https?:\/\//i.test(endpoint.url))
+      throw new Error(`The server's address must start with http:// or https://, and is ${endpoint.url}`);
     const llm = await CONNECTORS[id].create(model, endpoint);
     return new SessionModel(name, llm, override || CONNECTORS[id].contextWindow, session, endpoint.key);
   }
@@ -83,15 +99,25 @@ export class SessionModel extends RequestLlm {
     super({ model });
   }
 
-  async *generateContentAsync(request: LlmRequest, stream?: boolean, signal?: AbortSignal): AsyncGenerator<LlmResponse, void> {
+  async *generateContentAsync(
+    request: LlmRequest,
+    stream?: boolean,
+    signal?: AbortSignal,
+  ): AsyncGenerator<LlmResponse, void> {
     for (let attempt = 1; ; attempt++) {
       let spoke = false;
       try {
         // Libraries leave their listeners on the signal, so each request gets its own.
-        for await (const response of this.inner.generateContentAsync(request, stream, signal && AbortSignal.any([signal]))) {
+        for await (const response of this.inner.generateContentAsync(
+          request,
+          stream,
+          signal && AbortSignal.any([signal]),
+        )) {
           spoke = true;
           const { partial, customMetadata } = response;
-          yield partial ? response : { ...response, customMetadata: { ...customMetadata, contextWindow: this.contextWindow } };
+          yield partial
+            ? response
+            : { ...response, customMetadata: { ...customMetadata, contextWindow: this.contextWindow } };
         }
         return;
       } catch (error) {

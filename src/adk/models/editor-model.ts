@@ -49,7 +49,9 @@ export class EditorModels {
           model: modelId,
           messages: prompt.map(toMessage),
           tools: tools.flatMap((tool) =>
-            tool.type === "function" ? { name: tool.name, description: tool.description ?? "", inputSchema: tool.inputSchema } : [],
+            tool.type === "function"
+              ? { name: tool.name, description: tool.description ?? "", inputSchema: tool.inputSchema }
+              : [],
           ),
         };
         const stream = new ReadableStream<LanguageModelV4StreamPart>({
@@ -58,7 +60,11 @@ export class EditorModels {
             void client
               .request(LmMethod.chat, request, { cancellationSignal: abortSignal, stopWaitingOnCancel: true })
               .then(
-                (): LanguageModelV4StreamPart => ({ type: "finish", usage: UNKNOWN_USAGE, finishReason: { unified: "stop", raw: undefined } }),
+                (): LanguageModelV4StreamPart => ({
+                  type: "finish",
+                  usage: UNKNOWN_USAGE,
+                  finishReason: { unified: "stop", raw: undefined },
+                }),
                 (error: unknown): LanguageModelV4StreamPart => ({ type: "error", error }),
               )
               .then((last) => {
@@ -80,7 +86,8 @@ function toMessage(message: LanguageModelV4Message): LmChatRequest["messages"][n
   if (message.role === "system") return { role: "user", parts: [{ type: "text", text: message.content }] };
   const parts = message.content.flatMap((part): LmPart[] => {
     if (part.type === "text") return [{ type: "text", text: part.text }];
-    if (part.type === "tool-call") return [{ type: "call", callId: part.toolCallId, name: part.toolName, input: part.input as object }];
+    if (part.type === "tool-call")
+      return [{ type: "call", callId: part.toolCallId, name: part.toolName, input: part.input as object }];
     if (part.type === "tool-result" && (part.output.type === "text" || part.output.type === "error-text")) {
       const text = part.output.type === "text" ? part.output.value : `Error: ${part.output.value}`;
       return [{ type: "result", callId: part.toolCallId, text }];

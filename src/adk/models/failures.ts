@@ -6,7 +6,8 @@ export const MAX_ATTEMPTS = 6;
 const MAX_WAIT_MS = 60_000;
 const FIRST_WAIT_MS = 1000;
 
-const OVERFLOW = /context.?(length|window|size)|prompt is too long|exceeds? (the maximum number of tokens|token limit)/i;
+const OVERFLOW =
+  /context.?(length|window|size)|prompt is too long|exceeds? (the maximum number of tokens|token limit)/i;
 /** OpenAI answers 429 for an empty account too, and Gemini for a quota of the day. Waiting mends neither. */
 const OUT_OF_QUOTA = /insufficient_quota|PerDay/;
 /** An error inside a stream has a type and no status. */
@@ -32,13 +33,28 @@ export function isOverflow(message: string): boolean {
 /** How long to wait before the attempt after `attempt`, or undefined if another is of no use. */
 export function retryDelay(error: unknown, attempt: number): number | undefined {
   const failure = (error ?? {}) as Failure;
-  const { statusCode, status = statusCode ?? 0, responseHeaders: headers = {}, message, responseBody, type = "" } = failure;
+  const {
+    statusCode,
+    status = statusCode ?? 0,
+    responseHeaders: headers = {},
+    message,
+    responseBody,
+    type = "",
+  } = failure;
   const text = `${message} ${responseBody}`;
   const passing =
-    [408, 409, 429].includes(status) || status >= 500 || PASSING_TYPES.test(type) || PASSING_CODES.test(String(rootOf(failure).code));
-  if (!passing || attempt >= MAX_ATTEMPTS || OUT_OF_QUOTA.test(text) || headers["x-should-retry"] === "false") return undefined;
+    [408, 409, 429].includes(status) ||
+    status >= 500 ||
+    PASSING_TYPES.test(type) ||
+    PASSING_CODES.test(String(rootOf(failure).code));
+  if (!passing || attempt >= MAX_ATTEMPTS || OUT_OF_QUOTA.test(text) || headers["x-should-retry"] === "false")
+    return undefined;
   const after = headers["retry-after"] ?? /retryDelay\W+([\d.]+)s/.exec(text)?.[1] ?? "";
-  const asked = [parseFloat(headers["retry-after-ms"] ?? ""), parseFloat(after) * 1000, Date.parse(after) - Date.now()].find(Number.isFinite);
+  const asked = [
+    parseFloat(headers["retry-after-ms"] ?? ""),
+    parseFloat(after) * 1000,
+    Date.parse(after) - Date.now(),
+  ].find(Number.isFinite);
   if (asked === undefined) return FIRST_WAIT_MS * 2 ** (attempt - 1) * (0.75 + Math.random() / 4);
   return asked > MAX_WAIT_MS ? undefined : Math.max(0, asked);
 }

@@ -18,7 +18,10 @@ export const CONNECTORS: Record<ProviderId, Connector> = {
       // Anthropic's own tools take ANTHROPIC_BASE_URL without the version.
       const baseURL = url.replace(/(\/v1)?\/*$/, "/v1");
       const providerOptions = { anthropic: { cacheControl: { type: "ephemeral" } } };
-      return new AiSdkLlm(createAnthropic({ apiKey: key, baseURL })(model), { providerOptions, maxOutputTokens: 32_000 });
+      return new AiSdkLlm(createAnthropic({ apiKey: key, baseURL })(model), {
+        providerOptions,
+        maxOutputTokens: 32_000,
+      });
     },
   },
   google: {
@@ -37,7 +40,9 @@ export const CONNECTORS: Record<ProviderId, Connector> = {
     contextWindow: 128_000,
     async create(model, { key, url }) {
       const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
-      return new AiSdkLlm(createOpenAICompatible({ name: "compatible", apiKey: key, baseURL: url, includeUsage: true }).chatModel(model));
+      return new AiSdkLlm(
+        createOpenAICompatible({ name: "compatible", apiKey: key, baseURL: url, includeUsage: true }).chatModel(model),
+      );
     },
   },
 };
@@ -50,10 +55,18 @@ class GeminiAt extends Gemini {
     super({ model, apiKey: endpoint.key, vertexai: false });
   }
 
-  override generateContentAsync(request: LlmRequest, stream?: boolean, signal?: AbortSignal): AsyncGenerator<LlmResponse, void> {
+  override generateContentAsync(
+    request: LlmRequest,
+    stream?: boolean,
+    signal?: AbortSignal,
+  ): AsyncGenerator<LlmResponse, void> {
     // Older models refuse the setting.
     const thinkingConfig = /^(gemini-(1|2\.0)|gemma)/.test(this.model) ? undefined : { includeThoughts: true };
     const config = { thinkingConfig, ...request.config, httpOptions: { baseUrl: this.endpoint.url } };
-    return super.generateContentAsync({ ...request, model: this.model, contents: forGemini(request.contents), config }, stream, signal);
+    return super.generateContentAsync(
+      { ...request, model: this.model, contents: forGemini(request.contents), config },
+      stream,
+      signal,
+    );
   }
 }

@@ -16,7 +16,8 @@ const READABLE_TYPES = /^(image\/(png|jpeg|gif|webp)|application\/pdf)$/;
 
 export function toMessages(request: LlmRequest, model: string): LanguageModelV4Message[] {
   const instruction = request.config?.systemInstruction;
-  const messages: LanguageModelV4Message[] = typeof instruction === "string" ? [{ role: "system", content: instruction }] : [];
+  const messages: LanguageModelV4Message[] =
+    typeof instruction === "string" ? [{ role: "system", content: instruction }] : [];
   // ADK strips the ids that it made for Gemini's calls. Results come in the order of their calls.
   let unnamed: string[] = [];
   for (const [index, { role, parts = [] }] of request.contents.entries()) {
@@ -53,7 +54,15 @@ function assistantPart(part: Part, model: string, newId: () => string): MessageP
   const notes = part.partMetadata as ProviderNotes | undefined;
   const providerOptions = notes?.model === model ? notes.options : undefined;
   if (call) {
-    return [{ type: "tool-call", toolCallId: call.id ?? newId(), toolName: call.name ?? "", input: call.args ?? {}, providerOptions }];
+    return [
+      {
+        type: "tool-call",
+        toolCallId: call.id ?? newId(),
+        toolName: call.name ?? "",
+        input: call.args ?? {},
+        providerOptions,
+      },
+    ];
   }
   // Only the model that had a thought can verify it.
   if (thought) return providerOptions ? [{ type: "reasoning", text, providerOptions }] : [];
@@ -61,12 +70,15 @@ function assistantPart(part: Part, model: string, newId: () => string): MessageP
 }
 
 export function toTools(request: LlmRequest): LanguageModelV4FunctionTool[] {
-  const declarations = request.config?.tools?.flatMap((tool) => ("functionDeclarations" in tool && tool.functionDeclarations) || []);
+  const declarations = request.config?.tools?.flatMap(
+    (tool) => ("functionDeclarations" in tool && tool.functionDeclarations) || [],
+  );
   return (declarations ?? []).map(({ name = "", description, parameters, parametersJsonSchema }) => ({
     type: "function",
     name,
     description,
-    inputSchema: (parametersJsonSchema as object | undefined) ?? toJsonSchema(parameters ?? { type: "object", properties: {} }),
+    inputSchema:
+      (parametersJsonSchema as object | undefined) ?? toJsonSchema(parameters ?? { type: "object", properties: {} }),
     // OpenAI would otherwise make every optional parameter required.
     strict: false,
   }));
@@ -76,7 +88,11 @@ export function toTools(request: LlmRequest): LanguageModelV4FunctionTool[] {
 export function toJsonSchema(schema: object): object {
   return JSON.parse(JSON.stringify(schema), (key, value: unknown) => {
     if (typeof value !== "string") return value;
-    return key === "type" ? value.toLowerCase() : /^(min|max)(Items|Length|Properties)$/.test(key) ? Number(value) : value;
+    return key === "type"
+      ? value.toLowerCase()
+      : /^(min|max)(Items|Length|Properties)$/.test(key)
+        ? Number(value)
+        : value;
   }) as object;
 }
 
@@ -86,7 +102,9 @@ export function forGemini(contents: Content[]): Content[] {
     const kept = parts.flatMap(({ partMetadata, ...part }): Part[] => {
       if (!partMetadata) return [part];
       // Gemini 3 refuses a call without a signature, and documents this value for calls that it did not make.
-      return part.thought ? [] : [part.functionCall ? { ...part, thoughtSignature: "skip_thought_signature_validator" } : part];
+      return part.thought
+        ? []
+        : [part.functionCall ? { ...part, thoughtSignature: "skip_thought_signature_validator" } : part];
     });
     return kept.length ? [{ role, parts: kept }] : [];
   });

@@ -78,7 +78,8 @@ export class Archive {
     let nextCursor: string | undefined;
     for (const listed of all.filter((session) => !last || newestFirst(last, session) < 0).sort(newestFirst)) {
       // Some services leave the state out of their lists.
-      const state: SessionState = "acp:cwd" in listed.state ? listed.state : ((await this.find(listed.id, "state"))?.state ?? {});
+      const state: SessionState =
+        "acp:cwd" in listed.state ? listed.state : ((await this.find(listed.id, "state"))?.state ?? {});
       const folder = state["acp:cwd"];
       if (folder === undefined || folder !== (cwd ?? folder)) continue;
       if (sessions.length === PAGE_SIZE) return { sessions, nextCursor };
@@ -110,7 +111,12 @@ export class Archive {
   private async copy(source: Session, changes: SessionState, sessionId?: string): Promise<StoredSession> {
     const own = Object.entries(source.state).filter(([key]) => scopeOf(key) === "session");
     const state = { ...Object.fromEntries(own), ...changes };
-    const session = await this.service.createSession({ appName: source.appName, userId: this.userId, state, sessionId });
+    const session = await this.service.createSession({
+      appName: source.appName,
+      userId: this.userId,
+      state,
+      sessionId,
+    });
     for (const event of source.events) {
       await this.service.appendEvent({ session: { ...session, events: [] }, event: withoutStateChange(event) });
     }

@@ -23,7 +23,10 @@ export class Controls {
     this.declared =
       currentValue === undefined
         ? configOptions
-        : [{ id: MODE_OPTION, name: "Mode", category: "mode", type: "select", currentValue, options }, ...configOptions];
+        : [
+            { id: MODE_OPTION, name: "Mode", category: "mode", type: "select", currentValue, options },
+            ...configOptions,
+          ];
   }
 
   get commands(): acp.AvailableCommand[] {
@@ -83,5 +86,7 @@ export class Controls {
 
 function accepts(option: acp.SessionConfigOption, value: unknown): boolean {
   if (option.type === "boolean") return typeof value === "boolean";
-  return option.options.flatMap((item) => ("group" in item ? item.options : [item])).some((item) => item.value === value);
+  return option.options
+    .flatMap((item) => ("group" in item ? item.options : [item]))
+    .some((item) => item.value === value);
 }

@@ -53,7 +53,9 @@ export class Gate extends BasePlugin {
     });
   }
 
-  override beforeRunCallback({ invocationContext }: Parameters<BasePlugin["beforeRunCallback"]>[0]): Promise<undefined> {
+  override beforeRunCallback({
+    invocationContext,
+  }: Parameters<BasePlugin["beforeRunCallback"]>[0]): Promise<undefined> {
     for (const call of invocationContext.session.events.flatMap(getFunctionCalls)) this.usedIds.add(call.id ?? "");
     return Promise.resolve(undefined);
   }
@@ -82,6 +84,11 @@ export class Gate extends BasePlugin {
     return undefined;
   }
 
+  /** The inherited one only logs that it is experimental. */
+  override beforeToolSelection(): Promise<undefined> {
+    return Promise.resolve(undefined);
+  }
+
   /** Some servers number their calls from 0 in each reply, and both ADK and ACP match by id. */
   override afterModelCallback({ llmResponse }: { llmResponse: LlmResponse }): Promise<undefined> {
     for (const { functionCall: call } of llmResponse.content?.parts ?? []) {
@@ -93,7 +100,11 @@ export class Gate extends BasePlugin {
   }
 
   /** A workflow's `ToolNode` calls its tool with no model in between. */
-  override async beforeToolCallback({ tool, toolArgs, toolContext }: Parameters<BasePlugin["beforeToolCallback"]>[0]): Promise<Args | undefined> {
+  override async beforeToolCallback({
+    tool,
+    toolArgs,
+    toolContext,
+  }: Parameters<BasePlugin["beforeToolCallback"]>[0]): Promise<Args | undefined> {
     return this.gated.has(tool) ? undefined : this.admit(tool, { args: toolArgs, toolContext });
   }
 
@@ -109,7 +120,8 @@ export class Gate extends BasePlugin {
     // After a cancel, ADK still goes on to the calls that were queued.
     if (session.signal.aborted) return { error: CANCELLED };
     calls.announce(id, tool.name, args);
-    if (!context.toolConfirmation?.confirmed && (await tool.checkRequireConfirmation(args, context))) return this.ask(context);
+    if (!context.toolConfirmation?.confirmed && (await tool.checkRequireConfirmation(args, context)))
+      return this.ask(context);
     calls.setStatus(id, "in_progress");
     return undefined;
   }
@@ -119,7 +131,8 @@ export class Gate extends BasePlugin {
     const { toolContext: context } = request;
     const id = context.functionCallId ?? "";
     try {
-      const result = (await this.admit(tool, request)) ?? (await this.confirming(context, () => this.invoke(tool, request)));
+      const result =
+        (await this.admit(tool, request)) ?? (await this.confirming(context, () => this.invoke(tool, request)));
       if (result != null || !tool.isLongRunning) calls.finish(id, toResult(result));
       return result;
     } catch (error) {
@@ -167,7 +180,11 @@ export class Gate extends BasePlugin {
     } catch (error) {
       return { error: describeError(error) };
     }
-    context.toolConfirmation = new ToolConfirmation({ hint: request?.hint, payload: request?.payload, confirmed: true });
+    context.toolConfirmation = new ToolConfirmation({
+      hint: request?.hint,
+      payload: request?.payload,
+      confirmed: true,
+    });
     return undefined;
   }
 }

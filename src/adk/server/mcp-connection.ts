@@ -16,7 +16,7 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import { CLIENT_INFO } from "../../client/connection.js";
 import { describeError } from "../../client/errors.js";
-import { readLines } from "../../client/lines.js";
+import { readLines } from "../../terminals/lines.js";
 import { childEnvironment } from "../../terminals/environment.js";
 import { killTree, spawnTree } from "../../terminals/process-tree.js";
 import type { Args } from "../genai.js";
@@ -62,7 +62,10 @@ export class McpConnection {
 
   async close(): Promise<void> {
     if (this.transport instanceof StreamableHTTPClientTransport) {
-      await Promise.race([this.transport.terminateSession().catch(() => {}), once(AbortSignal.timeout(GOODBYE_MS), "abort")]);
+      await Promise.race([
+        this.transport.terminateSession().catch(() => {}),
+        once(AbortSignal.timeout(GOODBYE_MS), "abort"),
+      ]);
     }
     await this.transport.close();
   }
@@ -98,14 +101,23 @@ export class McpConnection {
     }
     const { content, structuredContent, isError } = result;
     if (content.some(({ type }) => type !== "text")) {
-      acpSession(context).showToolCall(context, { content: content.map((block) => ({ type: "content", content: block })) });
+      acpSession(context).showToolCall(context, {
+        content: content.map((block) => ({ type: "content", content: block })),
+      });
     }
     const text = content.map((block) => {
       if (block.type === "text") return block.text;
       if (block.type === "resource_link") return `[${block.name}](${block.uri})`;
-      return block.type === "resource" && "text" in block.resource ? block.resource.text : `[${block.type} shown to the user]`;
+      return block.type === "resource" && "text" in block.resource
+        ? block.resource.text
+        : `[${block.type} shown to the user]`;
     });
-    return { [isError ? "error" : "result"]: clip(text.join("\n") || JSON.stringify(structuredContent ?? {}), MAX_RESULT_CHARS) };
+    return {
+      [isError ? "error" : "result"]: clip(
+        text.join("\n") || JSON.stringify(structuredContent ?? {}),
+        MAX_RESULT_CHARS,
+      ),
+    };
   }
 }
 

@@ -73,7 +73,8 @@ export class McpServers {
     } catch (error) {
       const why = timeout.aborted ? `no answer within ${this.timeoutMs / 1000} seconds` : describeError(error);
       await connection.close();
-      if (!signal.aborted) this.problems.push(`The MCP server "${server.name}" did not start: ${redact(why, secretsOf(server))}`);
+      if (!signal.aborted)
+        this.problems.push(`The MCP server "${server.name}" did not start: ${redact(why, secretsOf(server))}`);
       return undefined;
     }
   }

@@ -37,7 +37,8 @@ export class Narrator {
   tell(event: Event): void {
     if (isCompactedEvent(event)) return;
     const prompt = event.customMetadata?.[PROMPT] as acp.ContentBlock[] | undefined;
-    for (const content of prompt ?? []) this.send({ sessionUpdate: "user_message_chunk", messageId: event.id, content });
+    for (const content of prompt ?? [])
+      this.send({ sessionUpdate: "user_message_chunk", messageId: event.id, content });
     if (prompt) return;
     const parts = event.content?.parts ?? [];
     for (const part of parts) {

@@ -1,7 +1,8 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import type { Event } from "@google/adk";
 
-const REFUSALS = /^(SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII|JAILBREAK|MODEL_ARMOR|IMAGE_(SAFETY|PROHIBITED_CONTENT|RECITATION))$/;
+const REFUSALS =
+  /^(SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII|JAILBREAK|MODEL_ARMOR|IMAGE_(SAFETY|PROHIBITED_CONTENT|RECITATION))$/;
 
 /** How a turn ended and what it used, gathered from its events. ADK reports failures as events too. */
 export class Outcome {

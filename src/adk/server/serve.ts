@@ -20,7 +20,11 @@ export async function serve(options: ServeOptions): Promise<void> {
   const ownName = typeof agent === "function" ? undefined : agent.name;
   const name = options.name ?? `adk-${ownName ?? "agent"}`;
   const agentInfo = { name, title: options.title ?? options.name ?? ownName, version };
-  const archive = new Archive(options.sessionService ?? new FileSessionService(), isApp(agent) ? agent.name : name, userId);
+  const archive = new Archive(
+    options.sessionService ?? new FileSessionService(),
+    isApp(agent) ? agent.name : name,
+    userId,
+  );
   const promptCapabilities = { image: true, audio: true, embeddedContext: true, ...options.promptCapabilities };
   const peer = {
     capabilities: {} as acp.ClientCapabilities,
@@ -32,12 +36,25 @@ export async function serve(options: ServeOptions): Promise<void> {
 
   const app = acp.agent({ name }).onRequest("initialize", ({ params }) => {
     peer.capabilities = params.clientCapabilities ?? {};
-    const sessionCapabilities = { list: {}, resume: {}, close: {}, delete: {}, fork: {}, title: {}, additionalDirectories: {} };
+    const sessionCapabilities = {
+      list: {},
+      resume: {},
+      close: {},
+      delete: {},
+      fork: {},
+      title: {},
+      additionalDirectories: {},
+    };
     return {
       protocolVersion: acp.PROTOCOL_VERSION,
       agentInfo,
       authMethods: [],
-      agentCapabilities: { loadSession: true, promptCapabilities, mcpCapabilities: { http: true }, sessionCapabilities },
+      agentCapabilities: {
+        loadSession: true,
+        promptCapabilities,
+        mcpCapabilities: { http: true },
+        sessionCapabilities,
+      },
     };
   });
   options.extend?.(app);
@@ -54,17 +71,50 @@ export async function serve(options: ServeOptions): Promise<void> {
 
 function route(app: acp.AgentApp, sessions: Sessions): acp.AgentApp {
   return app
-    .onRequest("session/new", answer((params) => sessions.create(params)))
-    .onRequest("session/load", answer((params) => sessions.restore(params, true)))
-    .onRequest("session/resume", answer((params) => sessions.restore(params, false)))
-    .onRequest("session/fork", answer((params) => sessions.fork(params)))
-    .onRequest("session/list", answer((params) => sessions.list(params)))
-    .onRequest("session/prompt", answer((params, signal) => sessions.prompt(params, signal)))
-    .onRequest("session/set_mode", answer((params) => sessions.setMode(params)))
-    .onRequest("session/set_config_option", answer((params) => sessions.setOption(params)))
-    .onRequest("session/set_title", answer((params) => sessions.setTitle(params)))
-    .onRequest("session/close", answer((params) => sessions.close(params.sessionId)))
-    .onRequest("session/delete", answer((params) => sessions.delete(params.sessionId)))
+    .onRequest(
+      "session/new",
+      answer((params) => sessions.create(params)),
+    )
+    .onRequest(
+      "session/load",
+      answer((params) => sessions.restore(params, true)),
+    )
+    .onRequest(
+      "session/resume",
+      answer((params) => sessions.restore(params, false)),
+    )
+    .onRequest(
+      "session/fork",
+      answer((params) => sessions.fork(params)),
+    )
+    .onRequest(
+      "session/list",
+      answer((params) => sessions.list(params)),
+    )
+    .onRequest(
+      "session/prompt",
+      answer((params, signal) => sessions.prompt(params, signal)),
+    )
+    .onRequest(
+      "session/set_mode",
+      answer((params) => sessions.setMode(params)),
+    )
+    .onRequest(
+      "session/set_config_option",
+      answer((params) => sessions.setOption(params)),
+    )
+    .onRequest(
+      "session/set_title",
+      answer((params) => sessions.setTitle(params)),
+    )
+    .onRequest(
+      "session/close",
+      answer((params) => sessions.close(params.sessionId)),
+    )
+    .onRequest(
+      "session/delete",
+      answer((params) => sessions.delete(params.sessionId)),
+    )
     .onNotification("session/cancel", ({ params }) => sessions.cancel(params.sessionId));
 }
 

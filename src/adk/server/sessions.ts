@@ -88,7 +88,11 @@ export class Sessions {
     await session.choose(session.controls.chooseMode(modeId));
   }
 
-  async setOption({ sessionId, configId, value }: acp.SetSessionConfigOptionRequest): Promise<acp.SetSessionConfigOptionResponse> {
+  async setOption({
+    sessionId,
+    configId,
+    value,
+  }: acp.SetSessionConfigOptionRequest): Promise<acp.SetSessionConfigOptionResponse> {
     const session = this.get(sessionId);
     return { configOptions: await session.choose(session.controls.choose(configId, value)) };
   }
@@ -163,7 +167,10 @@ export class Sessions {
 
   private mustHaveRoom(): void {
     if ([...this.open.values()].filter(({ running }) => running).length < this.limit) return;
-    throw new acp.RequestError(-32603, `The limit of ${this.limit} sessions running at once is reached. Wait for one, or stop it.`);
+    throw new acp.RequestError(
+      -32603,
+      `The limit of ${this.limit} sessions running at once is reached. Wait for one, or stop it.`,
+    );
   }
 
   /** Past the limit, the session that has been idle longest gives up its MCP servers until its next prompt. */

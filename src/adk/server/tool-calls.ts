@@ -62,7 +62,14 @@ export class ToolCalls {
   /** All that a permission request says about the call. */
   snapshot(id: string): acp.ToolCallUpdate {
     const call = this.calls.get(id);
-    return { toolCallId: id, status: "pending", name: call?.name, rawInput: call?.args, ...call?.details, ...call?.shown };
+    return {
+      toolCallId: id,
+      status: "pending",
+      name: call?.name,
+      rawInput: call?.args,
+      ...call?.details,
+      ...call?.shown,
+    };
   }
 
   /** Sent as the tool returns, and again only if a callback then changes the result. */
@@ -129,7 +136,9 @@ function infer(name: string, args: Args, cwd: string): ToolCallDetails & { title
     if (typeof path !== "string" || !path) return [];
     return [{ path: resolve(cwd, path), ...(Number.isInteger(line) && Number(line) > 0 && { line: Number(line) }) }];
   });
-  const subject = [paths[0], paths[1], paths[2], args.command, args.query, args.url].find((it) => typeof it === "string");
+  const subject = [paths[0], paths[1], paths[2], args.command, args.query, args.url].find(
+    (it) => typeof it === "string",
+  );
   const label = server ? `${server}: ${tool}` : tool;
   return { title: subject ? `${label} ${headline(subject, 100)}` : label, kind: kind?.[0] ?? "other", locations };
 }

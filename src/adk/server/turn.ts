@@ -59,12 +59,21 @@ export class Turn {
     const unlock = await server.archive.lock(id);
     runningSessions.set(id, this.view);
     try {
-      const failure = await Promise.race([this.converse(), this.cancelled().then(() => sleep(CANCEL_GRACE_MS, undefined, { ref: false }))]).then(
+      const failure = await Promise.race([
+        this.converse(),
+        this.cancelled().then(() => sleep(CANCEL_GRACE_MS, undefined, { ref: false })),
+      ]).then(
         () => undefined,
         (error: unknown) => (error instanceof Error ? error : new Error(describeError(error))),
       );
       const ending = this.signal.aborted ? "cancelled" : (failure ?? this.outcome.ending);
-      await this.settle(ending === "cancelled" ? CANCELLED : ending instanceof Error ? "The turn failed before this call finished." : undefined);
+      await this.settle(
+        ending === "cancelled"
+          ? CANCELLED
+          : ending instanceof Error
+            ? "The turn failed before this call finished."
+            : undefined,
+      );
       if (ending === "refusal") await this.withdraw();
       if (!(ending instanceof Error)) return { stopReason: ending };
       if (this.answered || !this.parts.some((part) => part.inlineData)) throw ending;
@@ -120,7 +129,9 @@ export class Turn {
       if (!children.includes(name)) await session.update({ "acp:children": [...children, name] });
     };
     const gate = new Gate({ session: view, calls, extraTools, rememberChild });
-    const { rootAgent, plugins, resumabilityConfig } = isApp(served) ? served : { rootAgent: served, plugins: [], resumabilityConfig: undefined };
+    const { rootAgent, plugins, resumabilityConfig } = isApp(served)
+      ? served
+      : { rootAgent: served, plugins: [], resumabilityConfig: undefined };
     const { artifactService, memoryService, credentialService } = options;
     return new Runner({
       appName: archive.appName,
@@ -167,7 +178,8 @@ export class Turn {
     }
     const { session } = this;
     await session.server.archive.append(session.id, events);
-    if (this.outcome.context !== session.state["acp:usage"]) await session.update({ "acp:usage": this.outcome.context });
+    if (this.outcome.context !== session.state["acp:usage"])
+      await session.update({ "acp:usage": this.outcome.context });
   }
 
   /** Takes this turn out of what the model reads. A replay still shows it. */
@@ -176,7 +188,9 @@ export class Turn {
     const { events } = await archive.read(this.session.id, "all");
     const start = events.findLastIndex((event) => event.customMetadata?.[PROMPT]);
     if (JSON.stringify(events[start]?.customMetadata?.[PROMPT]) !== JSON.stringify(this.prompt)) return;
-    const hidden = events.slice(start).map((event) => withoutStateChange({ ...event, isolationScope: "acp:withdrawn" }));
+    const hidden = events
+      .slice(start)
+      .map((event) => withoutStateChange({ ...event, isolationScope: "acp:withdrawn" }));
     await archive.append(this.session.id, hidden);
   }
 }

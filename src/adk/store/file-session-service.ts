@@ -138,5 +138,7 @@ async function namesIn(folder: string): Promise<string[]> {
   const names = (await readdir(folder).catch(unlessMissing)) ?? [];
   return names
     .filter((name) => !name.includes("."))
-    .map((name) => name.replace(/%([0-9a-f]{4})?/g, (_, hex?: string) => (hex ? String.fromCharCode(parseInt(hex, 16)) : "")));
+    .map((name) =>
+      name.replace(/%([0-9a-f]{4})?/g, (_, hex?: string) => (hex ? String.fromCharCode(parseInt(hex, 16)) : "")),
+    );
 }

@@ -38,13 +38,18 @@ function script(results: Map<string | undefined, Args | undefined>): Reply {
     return { text, calls: [plan(0), ["read_file", { path: FILE }]] };
   }
   if (!edit) {
-    if (!String(read.result).includes("wrold")) return { text: `The typo is gone, and that is the whole script. ${NEXT}` };
+    if (!String(read.result).includes("wrold"))
+      return { text: `The typo is gone, and that is the whole script. ${NEXT}` };
     const text = "It says `wrold`. An agent asks before it edits: look at the diff, then allow or reject it.";
     return { text, calls: [plan(1), ["edit_file", { path: FILE, old_text: "wrold", new_text: "world" }]] };
   }
-  if (edit.error) return { text: `The edit was not made, so the file is as it was. Send any message to try again. ${NEXT}` };
+  if (edit.error)
+    return { text: `The edit was not made, so the file is as it was. Send any message to try again. ${NEXT}` };
   if (!run) {
-    return { text: "Commands ask too. This one runs in a terminal, and its output shows here.", calls: [plan(2), ["run_command", { command: CHECK }]] };
+    return {
+      text: "Commands ask too. This one runs in a terminal, and its output shows here.",
+      calls: [plan(2), ["run_command", { command: CHECK }]],
+    };
   }
   if (!results.has("finished")) return { text: "", calls: [plan(run.error ? 2 : 3)] };
   const text =
@@ -54,9 +59,15 @@ function script(results: Map<string | undefined, Args | undefined>): Reply {
 }
 
 class ScriptedLlm extends RequestLlm {
-  async *generateContentAsync({ contents }: LlmRequest, _stream?: boolean, signal?: AbortSignal): AsyncGenerator<LlmResponse, void> {
+  async *generateContentAsync(
+    { contents }: LlmRequest,
+    _stream?: boolean,
+    signal?: AbortSignal,
+  ): AsyncGenerator<LlmResponse, void> {
     const start = contents.findLastIndex(({ role, parts }) => role === "user" && !parts?.[0]?.functionResponse);
-    const answers = contents.slice(start).flatMap(({ parts = [] }) => parts.flatMap((part) => part.functionResponse ?? []));
+    const answers = contents
+      .slice(start)
+      .flatMap(({ parts = [] }) => parts.flatMap((part) => part.functionResponse ?? []));
     const results = new Map(answers.map(({ name, response }) => [name, response]));
     if (answers.at(-1)?.name === "update_plan") results.set("finished", {});
     const { text, calls = [] } = script(results);

@@ -1,9 +1,10 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import * as vscode from "vscode";
+import type * as vscode from "vscode";
 import type { AgentDefinition, ChatHandle } from "../../chats/ports.js";
 import { Capability, TOUR_FILE } from "../../client/bundled-agent.js";
 import type { AgentLaunch } from "../../client/launch.js";
+import { registerCommands } from "../commands.js";
 import type { OpenChats } from "../features.js";
 import { lendModels } from "./language-models.js";
 import { addModel, removeModelKey } from "./model-commands.js";
@@ -56,15 +57,17 @@ export function activateBundledAgents(context: vscode.ExtensionContext, chats: O
 
   context.subscriptions.push(
     offers,
-    vscode.commands.registerCommand("gangway.takeTour", takeTour),
-    vscode.commands.registerCommand("gangway.addModel", async () => {
-      const model = await addModel(store);
-      if (!model) return;
-      await offers.keysChanged(model);
-      if (chats.active?.agent.id !== codingAgent.id) await chats.create(codingAgent);
-    }),
-    vscode.commands.registerCommand("gangway.removeModelKey", async () => {
-      if (await removeModelKey(store)) await offers.keysChanged();
+    registerCommands({
+      takeTour,
+      async addModel() {
+        const model = await addModel(store);
+        if (!model) return;
+        await offers.keysChanged(model);
+        if (chats.active?.agent.id !== codingAgent.id) await chats.create(codingAgent);
+      },
+      async removeModelKey() {
+        if (await removeModelKey(store)) await offers.keysChanged();
+      },
     }),
   );
   return { codingAgent, tour, launchFile: (file, env) => Promise.resolve(serve([file], env)) };

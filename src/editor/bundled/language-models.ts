@@ -12,7 +12,11 @@ export async function listModels(): Promise<LmModel[]> {
 }
 
 export function lendModels(app: ClientApp): void {
-  app.onRequest(LmMethod.list, () => ({}), async () => ({ models: await listModels() }));
+  app.onRequest(
+    LmMethod.list,
+    () => ({}),
+    async () => ({ models: await listModels() }),
+  );
   app.onRequest(
     LmMethod.chat,
     (params) => params as LmChatRequest,
@@ -43,7 +47,8 @@ async function* chat(request: LmChatRequest, token: vscode.CancellationToken): A
   if (!model) throw new Error("VS Code no longer offers this model.");
   const { User, Assistant } = vscode.LanguageModelChatMessageRole;
   const messages = request.messages.map(
-    ({ role, parts }) => new vscode.LanguageModelChatMessage(role === "user" ? User : Assistant, parts.map(toEditorPart)),
+    ({ role, parts }) =>
+      new vscode.LanguageModelChatMessage(role === "user" ? User : Assistant, parts.map(toEditorPart)),
   );
   const response = await model.sendRequest(messages, { tools: request.tools, justification: JUSTIFICATION }, token);
   for await (const part of response.stream) {

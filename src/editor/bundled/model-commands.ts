@@ -12,28 +12,50 @@ export async function addModel(store: ModelStore): Promise<string | undefined> {
     PROVIDER_IDS.map((id) => {
       const { label, url }: Provider = PROVIDERS[id];
       const known = accounts.find(({ provider }) => provider === id);
-      return { id, known, label, description: known ? "added" : url ? undefined : "Ollama, LM Studio, OpenRouter and others" };
+      return {
+        id,
+        known,
+        label,
+        description: known ? "added" : url ? undefined : "Ollama, LM Studio, OpenRouter and others",
+      };
     }),
-    { title: TITLE, placeHolder: "VS Code's own models, such as Copilot's, need no key and are offered already", ignoreFocusOut: true },
+    {
+      title: TITLE,
+      placeHolder: "VS Code's own models, such as Copilot's, need no key and are offered already",
+      ignoreFocusOut: true,
+    },
   );
   if (!picked) return undefined;
   const provider: Provider = PROVIDERS[picked.id];
   let url: string | undefined;
   if (!provider.url) {
     url = await ask({ prompt: "The server's address", value: picked.known?.url ?? OLLAMA_URL }, (text) =>
-      /^https?:\/\//i.test(text) && URL.canParse(text) ? undefined : "Enter an address that starts with http:// or https://.",
+      /^https?:\/\//i.test(text) && URL.canParse(text)
+        ? undefined
+        : "Enter an address that starts with http:// or https://.",
     );
     if (url === undefined) return undefined;
   }
   // A saved key never goes to another server than the one that it was entered for.
   const known: Account | undefined = picked.known?.url === url ? picked.known : undefined;
-  const ifEmpty = known?.key ? " Leave it empty to keep the saved one." : url ? " Leave it empty if the server needs none." : "";
-  const key = await ask({ prompt: `The API key. It is kept in VS Code's secret storage.${ifEmpty}`, password: true }, (text) =>
-    /[^\x21-\x7e]/.test(text) ? "A key has no spaces or special letters." : text || ifEmpty ? undefined : "Enter a key.",
+  const ifEmpty = known?.key
+    ? " Leave it empty to keep the saved one."
+    : url
+      ? " Leave it empty if the server needs none."
+      : "";
+  const key = await ask(
+    { prompt: `The API key. It is kept in VS Code's secret storage.${ifEmpty}`, password: true },
+    (text) =>
+      /[^\x21-\x7e]/.test(text)
+        ? "A key has no spaces or special letters."
+        : text || ifEmpty
+          ? undefined
+          : "Enter a key.",
   );
   if (key === undefined) return undefined;
-  const model = await ask({ prompt: "The model's name, as the provider spells it", value: provider.models[0] }, (text) =>
-    /^[^\s,]+$/.test(text) ? undefined : "Enter one name, without spaces or commas.",
+  const model = await ask(
+    { prompt: "The model's name, as the provider spells it", value: provider.models[0] },
+    (text) => (/^[^\s,]+$/.test(text) ? undefined : "Enter one name, without spaces or commas."),
   );
   if (model === undefined) return undefined;
   const models = [...new Set([model, ...(known?.models ?? [])])];
@@ -43,7 +65,11 @@ export async function addModel(store: ModelStore): Promise<string | undefined> {
 
 /** Resolves to whether a key was removed. */
 export async function removeModelKey(store: ModelStore): Promise<boolean> {
-  const items = (await store.read()).map(({ provider, url }) => ({ provider, label: PROVIDERS[provider].label, description: url }));
+  const items = (await store.read()).map(({ provider, url }) => ({
+    provider,
+    label: PROVIDERS[provider].label,
+    description: url,
+  }));
   if (!items.length) {
     void vscode.window.showInformationMessage("Gangway has no saved model keys.");
     return false;
@@ -53,7 +79,10 @@ export async function removeModelKey(store: ModelStore): Promise<boolean> {
   return picked !== undefined;
 }
 
-async function ask(options: vscode.InputBoxOptions, fault: (text: string) => string | undefined): Promise<string | undefined> {
+async function ask(
+  options: vscode.InputBoxOptions,
+  fault: (text: string) => string | undefined,
+): Promise<string | undefined> {
   const validateInput = (text: string): string | undefined => fault(text.trim());
   return (await vscode.window.showInputBox({ ...options, title: TITLE, ignoreFocusOut: true, validateInput }))?.trim();
 }

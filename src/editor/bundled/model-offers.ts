@@ -55,8 +55,8 @@ export class ModelOffers implements vscode.Disposable {
 
   private async show(chat: ChatHandle, signal: AbortSignal): Promise<void> {
     if (await editorHasModels()) return this.forget(chat, signal);
-    for (let command; !signal.aborted && (command = await chat.ask(OFFER, signal)); ) {
-      await vscode.commands.executeCommand(command).then(undefined, (error: Error) => chat.notice("error", error.message));
+    for (let command; !signal.aborted && (command = await chat.ask(OFFER, signal));) {
+      await vscode.commands.executeCommand(command);
     }
   }
 
@@ -65,7 +65,8 @@ export class ModelOffers implements vscode.Disposable {
   }
 
   private async editorModelsChanged(): Promise<void> {
-    const waiting = (): ChatHandle[] => this.chats.all.filter((chat) => this.offers.get(chat)?.signal.aborted === false);
+    const waiting = (): ChatHandle[] =>
+      this.chats.all.filter((chat) => this.offers.get(chat)?.signal.aborted === false);
     if (!waiting().length || !(await editorHasModels())) return;
     for (const chat of waiting()) {
       this.offers.get(chat)?.abort();

@@ -20,7 +20,8 @@ export class ModelStore {
     const text = await this.secrets.get(SECRET);
     if (!text) return [];
     const { version, accounts } = JSON.parse(text) as { version: number; accounts: Account[] };
-    if (version > VERSION) throw new Error("Your model keys were saved by a newer Gangway. Update Gangway to use them.");
+    if (version > VERSION)
+      throw new Error("Your model keys were saved by a newer Gangway. Update Gangway to use them.");
     return accounts.filter(({ provider }) => PROVIDER_IDS.includes(provider));
   }
 
@@ -28,7 +29,9 @@ export class ModelStore {
   async set(provider: ProviderId, account: Account | undefined): Promise<void> {
     const others = (await this.read()).filter((other) => other.provider !== provider);
     const accounts = account ? [account, ...others] : others;
-    await (accounts.length ? this.secrets.store(SECRET, JSON.stringify({ version: VERSION, accounts })) : this.secrets.delete(SECRET));
+    await (accounts.length
+      ? this.secrets.store(SECRET, JSON.stringify({ version: VERSION, accounts }))
+      : this.secrets.delete(SECRET));
   }
 
   /** The variables that hand the accounts to the agent. */

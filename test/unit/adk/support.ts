@@ -8,7 +8,7 @@ import type { TestContext } from "node:test";
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import { BaseLlm, type LlmRequest, type LlmResponse, setLogger } from "@google/adk";
 import { FileSessionService, serve, type ServeOptions } from "../../../src/adk/index.js";
-import { readLines } from "../../../src/client/lines.js";
+import { readLines } from "../../../src/terminals/lines.js";
 import { findingsOf } from "../../../src/inspect/recording.js";
 import { scratch } from "../../support/scratch.js";
 
@@ -28,7 +28,13 @@ export const choose = (kind: string) => (request: acp.RequestPermissionRequest) 
   outcome: { outcome: "selected", optionId: request.options.find((option) => option.kind === kind)!.optionId },
 });
 
-async function connect(t: TestContext, toAgent: Writable, fromAgent: Readable, ended: Promise<unknown>, options: ClientOptions) {
+async function connect(
+  t: TestContext,
+  toAgent: Writable,
+  fromAgent: Readable,
+  ended: Promise<unknown>,
+  options: ClientOptions,
+) {
   const lines: { channel: "in" | "out"; text: string }[] = [];
   const [input, output] = [new PassThrough(), new PassThrough()];
   readLines(fromAgent, Infinity, (text) => {
@@ -43,14 +49,18 @@ async function connect(t: TestContext, toAgent: Writable, fromAgent: Readable, e
   });
   const app = acp
     .client({ name: "test" })
-    .onNotification("session/update", ({ params }) => void client.updates.push({ ...params.update, sessionId: params.sessionId }))
+    .onNotification(
+      "session/update",
+      ({ params }) => void client.updates.push({ ...params.update, sessionId: params.sessionId }),
+    )
     .onRequest("session/request_permission", ({ params }) => {
       client.asked.push(params);
       return client.answer(params);
     });
   options.register?.(app);
   const { agent } = app.connect(acp.ndJsonStream(Writable.toWeb(output), Readable.toWeb(input) as any));
-  const request = (method: string, params: object, more?: acp.SendRequestOptions) => agent.request<any>(method, params, more);
+  const request = (method: string, params: object, more?: acp.SendRequestOptions) =>
+    agent.request<any>(method, params, more);
   const cwd = options.cwd ?? scratch();
   const client = {
     cwd,
@@ -60,9 +70,13 @@ async function connect(t: TestContext, toAgent: Writable, fromAgent: Readable, e
     asked: [] as any[],
     answer: choose("allow_once") as (request: acp.RequestPermissionRequest) => any,
     hello: await request("initialize", { protocolVersion: 1, clientCapabilities: options.capabilities ?? {} }),
-    open: async (more = {}): Promise<string> => (await request("session/new", { cwd, mcpServers: [], ...more })).sessionId,
+    open: async (more = {}): Promise<string> =>
+      (await request("session/new", { cwd, mcpServers: [], ...more })).sessionId,
     prompt: (sessionId: string, prompt: string | object[] = "go") =>
-      request("session/prompt", { sessionId, prompt: typeof prompt === "string" ? [{ type: "text", text: prompt }] : prompt }),
+      request("session/prompt", {
+        sessionId,
+        prompt: typeof prompt === "string" ? [{ type: "text", text: prompt }] : prompt,
+      }),
     cancel: (sessionId: string) => agent.notify("session/cancel", { sessionId }),
     /** Forgets the updates so far, so that those that remain are the replay. */
     load(sessionId: string, more = {}) {
@@ -70,10 +84,16 @@ async function connect(t: TestContext, toAgent: Writable, fromAgent: Readable, e
       return request("session/load", { sessionId, cwd, mcpServers: [], ...more });
     },
     of: (kind: string): any[] => client.updates.filter((update) => update.sessionUpdate === kind),
-    text: (kind = "agent_message_chunk"): string => client.of(kind).map(({ content }) => content.text ?? "").join(""),
+    text: (kind = "agent_message_chunk"): string =>
+      client
+        .of(kind)
+        .map(({ content }) => content.text ?? "")
+        .join(""),
     /** Each tool call with its updates applied. */
     calls: (): any[] =>
-      client.of("tool_call").map((call) => Object.assign({}, ...client.updates.filter((it) => it.toolCallId === call.toolCallId))),
+      client
+        .of("tool_call")
+        .map((call) => Object.assign({}, ...client.updates.filter((it) => it.toolCallId === call.toolCallId))),
     async end(): Promise<void> {
       toAgent.end();
       await ended;
@@ -91,13 +111,23 @@ async function connect(t: TestContext, toAgent: Writable, fromAgent: Readable, e
 export function served(t: TestContext, options: ServeOptions, client: ClientOptions = {}) {
   const [toAgent, fromAgent] = [new PassThrough(), new PassThrough()];
   const stream = acp.ndJsonStream(Writable.toWeb(fromAgent), Readable.toWeb(toAgent) as any);
-  const ended = serve({ sessionService: new FileSessionService(scratch()), ...options, stream }).finally(() => fromAgent.end());
+  const ended = serve({ sessionService: new FileSessionService(scratch()), ...options, stream }).finally(() =>
+    fromAgent.end(),
+  );
   return connect(t, toAgent, fromAgent, ended, client);
 }
 
 /** Starts Node with nothing in its environment but `env`, a PATH and a throwaway home. */
-export async function spawned(t: TestContext, args: string[], env: Record<string, string> = {}, client: ClientOptions = {}) {
-  const child = spawn(process.execPath, args, { cwd: REPOSITORY, env: { PATH: process.env.PATH, HOME: scratch(), ...env } });
+export async function spawned(
+  t: TestContext,
+  args: string[],
+  env: Record<string, string> = {},
+  client: ClientOptions = {},
+) {
+  const child = spawn(process.execPath, args, {
+    cwd: REPOSITORY,
+    env: { PATH: process.env.PATH, HOME: scratch(), ...env },
+  });
   let stderr = "";
   child.stderr.on("data", (text) => (stderr += text));
   const exited = once(child, "close");
@@ -111,7 +141,10 @@ export type Step = LlmResponse[] | ((request: LlmRequest, signal: AbortSignal) =
 
 export const whole = (...parts: object[]): LlmResponse => ({ content: { role: "model", parts } });
 export const chunk = (text: string, thought?: boolean): LlmResponse => ({ ...whole({ text, thought }), partial: true });
-export const says = (...words: string[]): LlmResponse[] => [...words.map((word) => chunk(word)), whole({ text: words.join("") })];
+export const says = (...words: string[]): LlmResponse[] => [
+  ...words.map((word) => chunk(word)),
+  whole({ text: words.join("") }),
+];
 export const calls = (...list: [name: string, args?: object, id?: string][]): LlmResponse[] => [
   whole(...list.map(([name, args = {}, id]) => ({ functionCall: { name, args, id } }))),
 ];
@@ -139,7 +172,9 @@ export class ScriptedModel extends BaseLlm {
 
   /** The results of tool calls in the latest request. */
   get results(): any[] {
-    return this.requests.at(-1)!.flatMap(({ parts }) => parts.flatMap((part: any) => part.functionResponse?.response ?? []));
+    return this.requests
+      .at(-1)!
+      .flatMap(({ parts }) => parts.flatMap((part: any) => part.functionResponse?.response ?? []));
   }
 
   connect(): Promise<never> {
