@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
-import { build, type Plugin } from "esbuild";
+import type { Plugin } from "esbuild";
 import { FOR_NODE, REQUIRE_BANNER } from "./common.js";
+import { build } from "./notices.js";
 
 const ADK_FILE = /[\\/]@google[\\/]adk[\\/]dist[\\/]esm[\\/]/;
 /** The one module that hands all of ADK to users' files. */

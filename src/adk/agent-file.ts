@@ -42,7 +42,11 @@ export async function loadAgentFile(path: string): Promise<ServeOptions> {
 
 /** The error's message behind the place in the user's code that it came from. */
 async function locate(error: unknown, file: string): Promise<string> {
-  const { message = String(error), stack = "", requireStack } = (error ?? {}) as Error & { requireStack?: string[] };
+  const {
+    message = String(error),
+    stack = "",
+    requireStack,
+  } = (error ?? {}) as Partial<Error & { requireStack: string[] }>;
   const syntax = /^ParseError: ([^]*?)\s*\n\s*(.+:\d+):\d+\s*$/.exec(message);
   if (syntax) return `${syntax[2]}: ${syntax[1]}`;
   const missing = /^Cannot find (?:module|package) '(.+?)'/.exec(message);

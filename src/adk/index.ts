@@ -1,5 +1,4 @@
 // The library `gangway/adk`.
-export { AiSdkLlm } from "./models/ai-sdk-llm.js";
 export { acpSession } from "./server/current.js";
 export type {
   AcpSession,
