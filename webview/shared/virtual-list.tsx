@@ -79,7 +79,6 @@ export class VirtualList<Row extends ListRow> extends Component<Props<Row>> {
   }
 
   override componentDidMount(): void {
-    if (this.props.handle) this.props.handle.current = this;
     this.#resizes.observe(this.element!);
     this.#resizes.observe(this.#content.current!);
     this.#settle();
@@ -195,6 +194,7 @@ export class VirtualList<Row extends ListRow> extends Component<Props<Row>> {
   };
 
   override render(): VNode {
+    if (this.props.handle) this.props.handle.current = this;
     this.#readScroll();
     this.#hadFocus = document.hasFocus() && !!this.element?.contains(document.activeElement);
     if (this.#rows !== this.props.rows) {
