@@ -10,7 +10,6 @@ import {
   PROMPT_BOX,
   scratch,
   sleep,
-  until,
   WireAgent,
   within,
 } from "../support/index.js";
@@ -18,6 +17,8 @@ import { medianOf } from "./bench.js";
 import { chunks, type Texts } from "./texts.js";
 
 export const FRAME_MS = 1000 / 60;
+/** The usual bound for a response that feels immediate. */
+export const RESPONSIVE_MS = 100;
 export const FLOOR = fileURLToPath(new URL("floor", import.meta.url));
 const GIVE_UP_MS = 120_000;
 
@@ -31,18 +32,13 @@ export interface Racer extends Pick<Editor, "page" | "workspace" | "vscode" | "c
 /** Lets the start-up of the workbench, or of a chat, leave the processors. */
 const settle = (): Promise<void> => sleep(500);
 
-export async function newChat(chat: Chat): Promise<void> {
-  await chat.execute("gangway.newChat");
-  await until("an empty chat", async () => !/END\d+X/.test(await chat.text()));
-}
+export type Gangway = Racer & Chat;
 
-export async function openGangway(files: Files = {}): Promise<Racer & Chat> {
+export async function openGangway(files: Files = {}): Promise<Gangway> {
   const chat = await openChat({ files });
   return Object.assign(chat, {
     async fresh() {
-      await chat.endTurn();
-      await chat.execute("gangway.closeChat");
-      await newChat(chat);
+      await chat.newChat();
       await chat.input.fill("");
       await chat.prompt();
       await settle();

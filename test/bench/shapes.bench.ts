@@ -1,13 +1,18 @@
 // Awkward content, each kind at a tenth of its size and whole, while someone types.
 import { type Bench, quantile } from "./bench.js";
-import { keystrokesDuring, openGangway, type Racer, timeBurst, timeToPaint, timeUpdates } from "./racers.js";
+import {
+  keystrokesDuring,
+  openGangway,
+  type Racer,
+  RESPONSIVE_MS,
+  timeBurst,
+  timeToPaint,
+  timeUpdates,
+} from "./racers.js";
 import { repeatTo, type Texts, texts } from "./texts.js";
 
 /** Makes its input, and returns the timed part. */
 type Shape = (racer: Racer, text: Texts, size: (count: number) => number) => () => Promise<number>;
-
-/** The usual bound for a response that feels immediate. */
-const RESPONSIVE_MS = 100;
 
 const said = (racer: Racer, text: string) => () => timeBurst(racer, text);
 const toolCall = (kind: string, content: object): object => ({

@@ -50,6 +50,15 @@ export async function openChat({ answers, root = scratch(), ...options }: ChatOp
       return (turn = await agent.next("session/prompt"));
     },
     endTurn,
+    /** Closes this chat, and starts another: with the agent `id` from now on, if one is given. */
+    async newChat(id?: string): Promise<void> {
+      await endTurn();
+      if (id) await editor.configure("gangway.defaultAgent", id);
+      await panel.newChat();
+    },
+    /** The relays that are running. */
+    agentPids: (): number[] =>
+      editor.processes().flatMap(({ pid, command }) => (command.includes(agent.command) ? [pid] : [])),
     afterCase: (): Promise<void> => endTurn(),
     read: (name: string, range?: { line?: number; limit?: number }): Promise<Message> =>
       call("fs/read_text_file", { path: editor.at(name), ...range }),

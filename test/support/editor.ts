@@ -124,7 +124,7 @@ export async function openEditor(options: EditorOptions = {}) {
   const newHost = async (cause: () => unknown, before = driver.hosts): Promise<void> => {
     await cause();
     await until("a new extension host", () => driver.hosts > before, 120_000);
-    await window.page.locator(".part.statusbar").waitFor();
+    await window.page.locator(".part.statusbar").waitFor({ timeout: 120_000 });
   };
   const pick = (label: string | RegExp): Promise<void> =>
     window.page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first().click();
@@ -141,6 +141,14 @@ export async function openEditor(options: EditorOptions = {}) {
   };
 
   const editor = {
+    /** What Gangway's pages have thrown or logged as errors. */
+    async pageErrors(): Promise<string[]> {
+      const [thrown, logged] = await Promise.all([window.page.pageErrors(), window.page.consoleMessages()]);
+      const errors = logged
+        .filter((each) => each.type() === "error")
+        .map((each) => `${each.text()} ${each.location().url}`);
+      return [...thrown.map(({ stack }) => stack ?? ""), ...errors].filter((text) => text.includes("dist/webview"));
+    },
     get page() {
       return window.page;
     },

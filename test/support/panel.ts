@@ -26,6 +26,8 @@ export async function openPanel(editor: Editor) {
   const text = (): Promise<string> => frame.locator("body").innerText();
   const button = (name: string | RegExp) => frame.getByRole("button", { name }).last();
 
+  const chatId = (): Promise<string | null> => frame.locator("body").getAttribute("data-chat");
+
   return extend(editor, {
     get frame() {
       return frame;
@@ -37,6 +39,13 @@ export async function openPanel(editor: Editor) {
     show,
     reload: (): Promise<void> => editor.reload().then(show),
     reopen: (): Promise<void> => editor.reopen().then(show),
+    chatId,
+    /** Closes the chat, and waits until the view shows a new one. */
+    async newChat(): Promise<void> {
+      const before = await until("a chat", chatId);
+      await editor.execute("gangway.closeChat");
+      await until("another chat", async () => (await chatId()) !== before);
+    },
     /** Types a message and presses Enter. */
     async type(message: string): Promise<void> {
       await frame.locator(PROMPT_BOX).first().click();

@@ -5,6 +5,7 @@ const CASE_MS = 240_000;
 
 interface Shared {
   screenshot(name: string): Promise<string>;
+  pageErrors?(): Promise<string[]>;
   afterCase?(): Promise<void>;
   close(): Promise<void>;
 }
@@ -28,6 +29,7 @@ export function sharing<T extends Shared>(open: () => Promise<T>) {
         await shared.afterCase?.();
       } catch (error) {
         context.diagnostic(await shared.screenshot(`failed-${name}`).catch(() => "No screenshot could be taken."));
+        for (const text of (await shared.pageErrors?.().catch(() => []))?.slice(0, 3) ?? []) context.diagnostic(text);
         await close();
         throw error;
       }

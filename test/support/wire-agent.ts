@@ -81,6 +81,14 @@ socket.on("error", () => {}).on("close", () => process.exit(1));`;
     this.send({ method: "session/update", params: { sessionId: this.sessionId, update } });
   say = (text: string): void => this.update({ sessionUpdate: "agent_message_chunk", content: { type: "text", text } });
 
+  /** A `say` that stays with the process that spoke last, for chats that stream at once. */
+  sayTo =
+    (sessionId: string, socket = this.socket) =>
+    (text: string): void => {
+      const update = { sessionUpdate: "agent_message_chunk", content: { type: "text", text } };
+      socket?.write(`${JSON.stringify({ jsonrpc: "2.0", method: "session/update", params: { sessionId, update } })}\n`);
+    };
+
   /** Resolves to the whole response, with `result` or `error`. */
   request = (method: string, params: object = {}): Promise<Message> =>
     new Promise((resolve) => {
