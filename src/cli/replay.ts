@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
 import { describeError } from "../client/errors.js";
-import { readLines } from "../client/lines.js";
+import { readLines } from "../terminals/lines.js";
 import { MAX_MESSAGE_CHARS } from "../client/wire.js";
 import { Replay } from "../inspect/replay.js";
 import { readTrace, type Trace } from "../inspect/trace.js";

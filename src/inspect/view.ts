@@ -104,7 +104,7 @@ export type InspectorMessage =
 const seq = z.int().nonnegative();
 
 export const InspectorIntent = z.discriminatedUnion("type", [
-  z.object({ type: z.enum(["ready", "export", "openTrace", "replay", "compose", "nextFinding"]) }),
+  z.object({ type: z.enum(["ready", "export", "openTrace", "replay", "compose", "nextFinding", "deselect"]) }),
   z.object({ type: z.literal("source"), id: z.string() }),
   z.object({ type: z.literal("tab"), tab: Tab }),
   z.object({ type: z.literal("filter"), filter: Filter }),

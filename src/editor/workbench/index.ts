@@ -1,7 +1,15 @@
 import type * as vscode from "vscode";
 import type { ChatHandle } from "../../chats/ports.js";
+import type { AgentConnection } from "../../client/connection.js";
 import type { AgentLaunch } from "../../client/launch.js";
+import { registerCommands } from "../commands.js";
 import type { Agents, OpenChats } from "../features.js";
+import { chatWith, chooseAgent } from "./choosing.js";
+import { Debugging } from "./debugging.js";
+
+import { restartOnChange } from "./restarts.js";
+import { Sources, type Source } from "./sources.js";
+import type { Toolbox } from "./toolbox.js";
 
 export interface Workbench {
   /** Opens the inspector at the messages behind a chat entry. */
@@ -10,6 +18,48 @@ export interface Workbench {
   adjustLaunch(chat: ChatHandle, launch: AgentLaunch): AgentLaunch;
 }
 
-export function activateWorkbench(_context: vscode.ExtensionContext, _chats: OpenChats, _agents: Agents): Workbench {
-  return { async inspect() {}, adjustLaunch: (_, launch) => launch };
+export function activateWorkbench(context: vscode.ExtensionContext, chats: OpenChats, agents: Agents): Workbench {
+  const sources = new Sources();
+  const debugging = new Debugging();
+  let loading: Promise<Toolbox> | undefined;
+  const toolbox = (): Promise<Toolbox> =>
+    (loading ??= import("./toolbox.js").then(({ createToolbox }) => createToolbox(context, chats, agents, sources)));
+
+  const connected = (chat: ChatHandle, connection: AgentConnection): void => {
+    const send: Source["send"] = (method, params, isNotification) =>
+      isNotification ? connection.agent.notify(method, params) : connection.agent.request(method, params);
+    const note = new Date().toLocaleTimeString();
+    const source = sources.addLive(connection.tap, connection.launch, {
+      agent: chat.agent.name,
+      note,
+      chatId: chat.id,
+      send,
+    });
+    connection.signal.addEventListener("abort", () => sources.end(source));
+    debugging.connected(chat, connection);
+    // A broken setting is reported where agents are started.
+    restartOnChange(chat, agents, Date.now()).catch(() => {});
+  };
+
+  const commands: Record<string, (argument: unknown) => Promise<unknown>> = {
+    openInspector: async () => (await toolbox()).openInspector(),
+    exportTrace: async (target) => (await toolbox()).exportTrace(target),
+    openTrace: async (file) => (await toolbox()).openTrace(file),
+    checkAgent: async (id) => (await toolbox()).checkAgent(id),
+    newAgent: async () => (await toolbox()).newAgent(),
+    async debugAgent(id) {
+      const agent = await chooseAgent(chats, agents, "Debug Agent", id);
+      if (agent) await debugging.start(await chatWith(chats, agent), agent);
+    },
+  };
+  context.subscriptions.push(
+    sources,
+    chats.onDidConnect(({ chat, connection }) => connected(chat, connection)),
+    chats.onDidDelete((id) => sources.forgetChat(id)),
+    registerCommands(commands),
+  );
+  return {
+    inspect: async (chat, entryId) => (await toolbox()).inspect(chat, entryId),
+    adjustLaunch: (chat, launch) => debugging.adjustLaunch(chat, launch),
+  };
 }

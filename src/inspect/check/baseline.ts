@@ -133,7 +133,7 @@ export const CLOSING: Step[] = [
     id: "errors/invalid-params",
     title: "Invalid params get error -32602",
     level: "advisory",
-    run: (trial) => trial.expectError("session/prompt", { sessionId: trial.sessionId }, INVALID_PARAMS),
+    run: async (trial) => trial.expectError("session/prompt", { sessionId: await trial.newSession() }, INVALID_PARAMS),
   },
   {
     id: "errors/unknown-session",

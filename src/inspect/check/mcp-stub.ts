@@ -38,13 +38,14 @@ export class McpStub {
   }
 
   private async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const [, key, transport = ""] = (request.url ?? "").split("/");
+    const [, key, transport = "", endpoint] = (request.url ?? "").split("/");
     if (key !== this.key) return void response.writeHead(404).end();
     if (request.method === "GET" && transport === "sse") {
       this.events = response.writeHead(200, { "content-type": "text/event-stream" });
-      return void response.write(`event: endpoint\ndata: ${request.url}\n\n`);
+      return void response.write(`event: endpoint\ndata: ${request.url}/messages\n\n`);
     }
-    if (request.method !== "POST") return void response.writeHead(405).end();
+    // Some agents try streamable HTTP on every URL first, and turn to SSE only when that is refused.
+    if (request.method !== "POST" || (transport === "sse" && !endpoint)) return void response.writeHead(405).end();
     const { id, method, params } = parseMessage(await text(request)) ?? {};
     this.contacted.add(transport);
     if (id === undefined) return void response.writeHead(202).end();

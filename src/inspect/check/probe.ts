@@ -3,7 +3,7 @@ import { client, type AnyMessage } from "@agentclientprotocol/sdk/unstable";
 import { AgentProcess } from "../../client/agent-process.js";
 import { ErrorCode, type AgentFailure } from "../../client/errors.js";
 import type { AgentLaunch, ClientExtension } from "../../client/launch.js";
-import { readLines } from "../../client/lines.js";
+import { readLines } from "../../terminals/lines.js";
 import { WireTap } from "../../client/tap.js";
 import { MAX_MESSAGE_CHARS } from "../../client/wire.js";
 import { CONTENT_UPDATES, kindOf, listAt, parseMessage, pick, textAt, type JsonObject } from "../message.js";

@@ -10,6 +10,9 @@ export const SHORT_PROMPT = "Reply with the single word OK. Use no tools.";
 export const LONG_PROMPT = "Count from 1 to 1000, one number per line. Use no tools.";
 /** How long to listen for what must not come. */
 export const QUIET_MS = 300;
+/** A turn that has said nothing for this long is interrupted all the same. */
+const SILENT_TURN_MS = 2000;
+const STOP_MS = 20_000;
 
 /** The step does not apply, or cannot be judged. */
 export class Skip extends Error {}
@@ -111,12 +114,15 @@ export class Trial {
   async interrupt(sessionId: string, afterMs: number, stop: () => unknown): Promise<unknown> {
     const speaking = new Promise<void>((resolve) => (this.probe.onContent = (id) => id === sessionId && resolve()));
     const turn = this.prompt(sessionId, LONG_PROMPT);
-    const underWay = Promise.race([speaking, sleep(5000, undefined, { ref: false })]).then(() => sleep(afterMs));
+    const underWay = Promise.race([speaking, sleep(SILENT_TURN_MS, undefined, { ref: false })]).then(() =>
+      sleep(afterMs),
+    );
     if (await Promise.race([turn.then(() => true), underWay]))
       throw new Skip("The turn ended before it could be interrupted.");
-    const [reason] = await Promise.all([turn, stop()]);
+    const ended = await Promise.race([Promise.all([turn, stop()]), sleep(STOP_MS, undefined, { ref: false })]);
+    expect(ended, `The turn had not ended ${STOP_MS / 1000} seconds after it was interrupted.`);
     await sleep(QUIET_MS);
-    return reason;
+    return ended[0];
   }
 }
 

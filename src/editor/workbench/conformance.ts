@@ -1,0 +1,128 @@
+import * as vscode from "vscode";
+import { anchorLaunch } from "../../inspect/check/anchor.js";
+import { formatResult, formatSummary } from "../../inspect/check/report.js";
+import { CHECK_NOTICE, checkAgent, CHECKS, type Result } from "../../inspect/check/run.js";
+import { reportError } from "../commands.js";
+import type { Agents, KnownAgent, OpenChats } from "../features.js";
+import { chatWith, chooseAgent } from "./choosing.js";
+
+import type { Source, Sources } from "./sources.js";
+
+/** `gangway check` in the Testing view: a tree of checks for each agent that was checked in this window. */
+export class Conformance implements vscode.Disposable {
+  private controller: vscode.TestController | undefined;
+  /** The agents whose checks the user has agreed to. Running one again from the view does not ask again. */
+  private readonly agreed = new Set<string>();
+
+  constructor(
+    private readonly chats: OpenChats,
+    private readonly agents: Agents,
+    private readonly sources: Sources,
+    private readonly inspect: (source: Source, seq: number | undefined) => void,
+  ) {}
+
+  async check(id: unknown): Promise<void> {
+    const agent = await chooseAgent(this.chats, this.agents, "Check Agent Conformance", id);
+    if (agent) await this.run(agent);
+  }
+
+  dispose(): void {
+    this.controller?.dispose();
+  }
+
+  private async run(agent: KnownAgent): Promise<void> {
+    if (!vscode.workspace.isTrusted) throw new Error("Gangway starts no agent until you trust the workspace.");
+    const chat = await chatWith(this.chats, agent);
+    const choices = [
+      { id: "confirm", label: "Confirm", primary: true },
+      { id: "cancel", label: "Cancel" },
+    ];
+    const question = { title: `Check that ${agent.name} conforms to ACP?`, detail: CHECK_NOTICE, choices };
+    if (!this.agreed.has(agent.id) && (await chat.ask(question)) !== "confirm") return;
+    this.agreed.add(agent.id);
+    const launch = anchorLaunch(await agent.launch(chat), chat.roots[0]);
+
+    const controller = (this.controller ??= this.createController());
+    const { root, items } = plant(controller, agent);
+    const run = controller.createTestRun(new vscode.TestRunRequest([root]), `ACP conformance of ${agent.name}`, false);
+    const stopped = new AbortController();
+    run.token.onCancellationRequested(() => stopped.abort());
+    for (const item of items.values()) run.enqueued(item);
+    void vscode.commands.executeCommand("vscode.revealTestInExplorer", root);
+    let source: Source | undefined;
+    try {
+      const report = await checkAgent(launch, {
+        signal: stopped.signal,
+        onStart: (tap) =>
+          (source = this.sources.addLive(tap, launch, { agent: agent.name, note: "conformance check" })),
+        onResult: (result) => record(run, items.get(result.id), result),
+      });
+      const summary = formatSummary(report);
+      if (report.problem && !stopped.signal.aborted) run.errored(root, new vscode.TestMessage(summary));
+      run.appendOutput(forTerminal(summary));
+      const failures = report.results.filter(({ status }) => status === "failed");
+      const seq = (failures.find(({ level }) => level === "mandatory") ?? failures[0])?.seq;
+      const offer = [
+        { id: "inspect", label: "Open in Inspector" },
+        { id: "close", label: "Close" },
+      ];
+      const severity = report.outcome === "passed" ? "info" : "error";
+      void chat
+        .ask({ title: `Conformance of ${agent.name}`, detail: summary, severity, choices: offer, optional: true })
+        .then((choice) => choice === "inspect" && source && this.inspect(source, seq));
+    } finally {
+      if (source) this.sources.end(source);
+      run.end();
+    }
+  }
+
+  private createController(): vscode.TestController {
+    const controller = vscode.tests.createTestController("gangway.conformance", "ACP Conformance");
+    // The checks share one connection and build on each other, so running any of them runs all of its agent's.
+    const rerun = async ({ include }: vscode.TestRunRequest): Promise<void> => {
+      const rootOf = (item: vscode.TestItem): string => (item.parent ? rootOf(item.parent) : item.id);
+      for (const id of new Set(include?.map(rootOf) ?? [...controller.items].map(([id]) => id))) await this.check(id);
+    };
+    controller.createRunProfile(
+      "Check",
+      vscode.TestRunProfileKind.Run,
+      (request) => rerun(request).catch(reportError),
+      true,
+    );
+    return controller;
+  }
+}
+
+function plant(
+  controller: vscode.TestController,
+  agent: KnownAgent,
+): { root: vscode.TestItem; items: Map<string, vscode.TestItem> } {
+  let order = 0;
+  const child = (siblings: vscode.TestItemCollection, id: string, label: string): vscode.TestItem => {
+    const item = siblings.get(id) ?? controller.createTestItem(id, label);
+    item.sortText ??= String(order++).padStart(3, "0");
+    siblings.add(item);
+    return item;
+  };
+  const root = child(controller.items, agent.id, agent.name);
+  const items = CHECKS.map(({ id, title }) => {
+    const [area = id] = id.split("/");
+    return [id, child(child(root.children, area, area).children, id, title)] as const;
+  });
+  return { root, items: new Map(items) };
+}
+
+function record(run: vscode.TestRun, item: vscode.TestItem | undefined, result: Result): void {
+  if (!item) return;
+  const { status, level, details, ms } = result;
+  const advises = status === "failed" && level === "advisory";
+  item.description = advises ? `advisory: ${details[0]}` : status === "skipped" ? details[0] : undefined;
+  if (!result.blocked) run.appendOutput(forTerminal(formatResult(result)), undefined, item);
+  if (status === "skipped") run.skipped(item);
+  else if (status === "passed" || advises) run.passed(item, ms);
+  else run.failed(item, new vscode.TestMessage(details.join("\n")), ms);
+}
+
+function forTerminal(text: string): string {
+  return `${text}\n`.replaceAll("\n", "\r\n");
+}

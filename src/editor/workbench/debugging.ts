@@ -1,0 +1,106 @@
+import path from "node:path";
+import * as vscode from "vscode";
+import type { ChatHandle } from "../../chats/ports.js";
+import type { AgentConnection } from "../../client/connection.js";
+import type { AgentLaunch } from "../../client/launch.js";
+import type { KnownAgent } from "../features.js";
+
+const LISTENING = /^Debugger listening on ws:\/\/127\.0\.0\.1:(\d+)\//;
+
+/** Runs the agents of chosen chats under VS Code's debugger, through restarts, until the user disconnects it. */
+export class Debugging {
+  /** The launch configuration to attach with. A Node agent needs none. */
+  private readonly chats = new WeakMap<ChatHandle, { configuration: string | undefined }>();
+
+  async start(chat: ChatHandle, { entry }: KnownAgent): Promise<void> {
+    let configuration = entry && "debugConfiguration" in entry ? entry.debugConfiguration : undefined;
+    if (!configuration && !runsOnNode(await chat.agent.launch(chat))) {
+      if (!(configuration = await askForConfiguration(chat))) return;
+    }
+    this.chats.set(chat, { configuration });
+    void chat.reconnect().catch(() => {});
+  }
+
+  adjustLaunch(chat: ChatHandle, launch: AgentLaunch): AgentLaunch {
+    const debugged = this.chats.get(chat);
+    if (!debugged) return launch;
+    if (debugged.configuration) return { ...launch, patient: true };
+    // NODE_OPTIONS would also stop every Node program that the agent starts.
+    const args = ["--inspect-brk=127.0.0.1:0", ...(launch.args ?? [])];
+    return { ...launch, args, env: { ...launch.env, JITI_SOURCE_MAPS: "1" }, patient: true };
+  }
+
+  connected(chat: ChatHandle, connection: AgentConnection): void {
+    const debugged = this.chats.get(chat);
+    if (!debugged || !connection.launch.patient) return;
+    if (debugged.configuration) return void this.attach(chat, connection, debugged.configuration);
+    const stop = connection.tap.onLine(({ channel, text }) => {
+      const port = channel === "stderr" && LISTENING.exec(text)?.[1];
+      if (!port) return;
+      stop();
+      void this.attach(chat, connection, {
+        type: "node",
+        request: "attach",
+        name: chat.agent.name,
+        address: "127.0.0.1",
+        port: Number(port),
+        cwd: chat.roots[0],
+        continueOnAttach: true,
+        autoAttachChildProcesses: false,
+        internalConsoleOptions: "neverOpen",
+        resolveSourceMapLocations: ["**", "!**/node_modules/**"],
+        skipFiles: ["<node_internals>/**"],
+      });
+    });
+  }
+
+  private async attach(
+    chat: ChatHandle,
+    connection: AgentConnection,
+    configuration: string | vscode.DebugConfiguration,
+  ): Promise<void> {
+    const name = typeof configuration === "string" ? configuration : configuration.name;
+    let session: vscode.DebugSession | undefined;
+    const listeners = vscode.Disposable.from(
+      vscode.debug.onDidStartDebugSession(
+        (started) => (session ??= started.configuration.name === name ? started : undefined),
+      ),
+      vscode.debug.onDidTerminateDebugSession((ended) => ended === session && this.chats.delete(chat)),
+    );
+    connection.signal.addEventListener("abort", () => {
+      listeners.dispose();
+      if (session) void vscode.debug.stopDebugging(session);
+    });
+    const started = await vscode.debug.startDebugging(folderOf(chat), configuration).then(undefined, () => false);
+    if (started || connection.signal.aborted) return;
+    this.chats.delete(chat);
+    chat.notice("error", `The debugger could not attach with "${name}". The agent restarts without it.`);
+    await chat.reconnect().catch(() => {});
+  }
+}
+
+function runsOnNode({ command }: AgentLaunch): boolean {
+  return command === process.execPath || /^(node|tsx)(\.exe|\.cmd)?$/i.test(path.basename(command));
+}
+
+function folderOf(chat: ChatHandle): vscode.WorkspaceFolder | undefined {
+  return vscode.workspace.getWorkspaceFolder(vscode.Uri.file(chat.roots[0]));
+}
+
+async function askForConfiguration(chat: ChatHandle): Promise<string | undefined> {
+  const all = vscode.workspace
+    .getConfiguration("launch", folderOf(chat))
+    .get<vscode.DebugConfiguration[]>("configurations", []);
+  const names = all.filter(({ request }) => request === "attach").map(({ name }) => name);
+  const title = `${chat.agent.name} is not started with node`;
+  if (!names.length) {
+    chat.notice(
+      "warning",
+      title,
+      "Add an attach configuration to launch.json, and name it as debugConfiguration in the agent's entry.",
+    );
+    return undefined;
+  }
+  const choices = [...names.map((name) => ({ id: name, label: name })), { id: "", label: "Cancel" }];
+  return chat.ask({ title, detail: "Which launch configuration attaches to it?", choices });
+}

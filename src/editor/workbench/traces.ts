@@ -1,0 +1,52 @@
+import { homedir } from "node:os";
+import path from "node:path";
+import * as vscode from "vscode";
+import { formatTrace, readTrace } from "../../inspect/trace.js";
+import type { OpenChats } from "../features.js";
+import { plain } from "../plain.js";
+import type { Source, Sources } from "./sources.js";
+
+const filters = { "Gangway traces": ["jsonl"] };
+
+export async function exportTrace(source: Source | undefined, target: unknown): Promise<void> {
+  if (!source) throw new Error("No agent has run in this window yet, so there is no trace to export.");
+  const name = `${source.agent.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-")}.trace.jsonl`;
+  const defaultUri = vscode.Uri.joinPath(
+    vscode.workspace.workspaceFolders?.[0]?.uri ?? vscode.Uri.file(homedir()),
+    name,
+  );
+  const uri =
+    target instanceof vscode.Uri
+      ? target
+      : await vscode.window.showSaveDialog({ title: "Export Trace", defaultUri, filters });
+  if (!uri) return;
+  const text = formatTrace({ agent: source.agent, lines: source.log.lines }, source.surroundings);
+  await vscode.workspace.fs.writeFile(uri, Buffer.from(text));
+  const done = `Exported ${path.basename(uri.fsPath)}. Keys and account details are redacted; prompts and file contents are in it.`;
+  void vscode.window
+    .showInformationMessage(plain(done), "Open File")
+    .then((choice) => choice && vscode.window.showTextDocument(uri));
+}
+
+export async function openTrace(file: unknown, sources: Sources): Promise<Source | undefined> {
+  const uri =
+    file instanceof vscode.Uri ? file : (await vscode.window.showOpenDialog({ title: "Open Trace", filters }))?.[0];
+  if (!uri) return undefined;
+  const trace = await readTrace(uri.fsPath);
+  const note = path.basename(uri.fsPath);
+  if (trace.torn)
+    void vscode.window.showWarningMessage(plain(`The last record of ${note} is incomplete, and was left out.`));
+  return sources.add({ agent: trace.agent, note, state: "trace", log: trace, surroundings: {}, path: uri.fsPath });
+}
+
+export async function replayTrace(
+  { agent, path: file }: Source,
+  context: vscode.ExtensionContext,
+  chats: OpenChats,
+): Promise<void> {
+  if (!file) return;
+  const args = [context.asAbsolutePath("dist/cli.js"), "replay", file];
+  const launch = { command: process.execPath, args, env: { ELECTRON_RUN_AS_NODE: "1" } };
+  const chat = await chats.create({ id: "gangway-replay", name: `Replay of ${agent}`, launch: async () => launch });
+  chat.notice("info", "Each message that you send plays the next recorded turn.");
+}
