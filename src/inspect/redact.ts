@@ -134,12 +134,7 @@ function blankFields(value: unknown, key: string, secrets: Secrets, depth: numbe
 /** Either `[{ name, value }]` or `{ name: value }`. The names stay. */
 function blankVariables(variables: unknown, secrets: Secrets): unknown {
   const blank = (name: unknown, value: unknown): unknown =>
-    mapStrings(
-      typeof value === "number" ? String(value) : value,
-      (text) => (secrets.addSetting(String(name), text), REDACTED),
-      false,
-      false,
-    );
+    mapStrings(value, (text) => (secrets.addSetting(String(name), text), REDACTED), false, false);
   if (isObject(variables)) {
     return Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, blank(name, value)]));
   }
@@ -191,6 +186,7 @@ function mapStrings(
         ? value
         : change(value, key);
     }
+    if (typeof value === "number" && !keepVocabulary) return change(String(value), key);
     if (Array.isArray(value)) return value.map((item) => visit(item, key, depth + 1));
     if (!isObject(value)) return value;
     const rename = (name: string): string => (keysToo && !/^[a-z_]{1,24}$/i.test(name) ? change(name, "") : name);

@@ -21,6 +21,7 @@ const SHAPES = [
   /\b(?:Bearer|Basic) (?![a-z]+\b(?![-.=+/]))([\w.~+/=-]{8,})/dg,
   /:\/\/([^\s/@"']{1,512})@/dg,
   /[?&#](?:key|code|sig|signature|auth|state)=([^\s&#"'\\]+)/dgi,
+  /(?:KEY|TOKEN|SECRET|PASSWORD)[A-Z\d_]{0,30} ?= ?\\?["']?([\w+/-]{12,}=*)/dg,
   /\b(?:set-)?cookie: ?([^\n"']+)/dgi,
   new RegExp(String.raw`${NAME}\\?["']?[ \t]{0,3}[:=][ \t]{0,3}\\?["']([^"'\\\n]{4,})`, "dgi"),
   new RegExp(
@@ -32,7 +33,7 @@ const SHAPES = [
 ];
 
 export function isSecretName(name: string): boolean {
-  return SECRET_NAME.test(name);
+  return SECRET_NAME.test(name) || /(?:^|_)(?:SECRET|PASSWORD|API_KEY|TOKEN)_/.test(name);
 }
 
 export class Secrets {

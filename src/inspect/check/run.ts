@@ -114,7 +114,7 @@ async function runSteps(trial: Trial, surroundings: Surroundings, { signal, onRe
     });
   }
 
-  for (const result of judgeMessages(probe.tap, problem !== undefined)) add(result);
+  for (const result of judgeMessages(trial, problem !== undefined)) add(result);
   const failed = results.some(({ status, level }) => status === "failed" && level === "mandatory");
   const agent = {
     name: textAt(trial.handshake, "agentInfo.name"),
@@ -141,17 +141,15 @@ function explain(error: unknown): string {
     : describeError(error);
 }
 
-function judgeMessages(tap: WireTap, cutShort: boolean): Result[] {
+function judgeMessages({ probe, provokedAt }: Trial, cutShort: boolean): Result[] {
   const recording = new Recording();
-  for (const line of tap.lines) recording.add(line);
+  for (const line of probe.tap.lines) recording.add(line);
   recording.finish("The check was over.");
-  // What follows a malformed line is the subject of an advisory step alone.
-  const provoked =
-    recording.findings.find(({ by, rule }) => by === "client" && rule === "stdout-noise")?.seq ?? Infinity;
+
   return RULE_CHECKS.map((check) => {
     const findings = recording.findings.filter(
       ({ by, rule, seq }) =>
-        by === "agent" && check.id === `messages/${rule}` && !(rule === "unanswered" && (cutShort || seq > provoked)),
+        by === "agent" && check.id === `messages/${rule}` && !(rule === "unanswered" && (cutShort || seq > provokedAt)),
     );
     const byText = new Map(findings.toReversed().map((finding) => [describeFault(finding), finding.seq]));
     const details = [...byText].sort((a, b) => a[1] - b[1]).map(([text, seq]) => `Line ${seq}: ${text}`);

@@ -48,6 +48,8 @@ export class Trial {
   /** A session that has had a whole turn. */
   talkedIn: string | undefined;
   mcpSession: string | undefined;
+  /** The line from which the agent is provoked on purpose. If it falls silent then, only an advisory step fails. */
+  provokedAt = Infinity;
 
   constructor(
     readonly probe: Probe,
