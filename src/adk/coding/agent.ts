@@ -55,7 +55,7 @@ async function createAgent(session: AcpSession, catalog: Catalog): Promise<LlmAg
     name: "gangway",
     model,
     // As a function, it is not searched for {placeholders}, which AGENTS.md may well contain.
-    instruction: () => instructions(workspace),
+    instruction: await instructions(workspace),
     tools: codingTools(workspace, catalog.keyVariables),
     contextCompactors: [compactor],
     disallowTransferToParent: true,

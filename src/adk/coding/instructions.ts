@@ -28,8 +28,10 @@ const PLANNING =
   "Plan mode is on: edits and commands are refused. Investigate, then present a concrete plan, " +
   "and tell the user to switch modes to carry it out.";
 
-export async function instructions(workspace: Workspace): Promise<string> {
-  const { cwd, roots, mode } = workspace.session;
+/** Read once a turn. Only the part about the mode can change during it. */
+export async function instructions(workspace: Workspace): Promise<() => string> {
+  const { session } = workspace;
+  const { cwd, roots } = session;
   const facts = [
     `Working folder: ${cwd}`,
     ...roots.slice(1).map((root) => `Another folder that you may use: ${root}`),
@@ -37,7 +39,7 @@ export async function instructions(workspace: Workspace): Promise<string> {
     `Date: ${new Date().toDateString()}`,
   ];
   const guidance = await Promise.all(roots.map((root) => guidanceIn(workspace, root)));
-  return [CONDUCT, facts.join("\n"), ...guidance, mode === PLAN && PLANNING].filter(Boolean).join("\n\n");
+  return () => [CONDUCT, facts.join("\n"), ...guidance, session.mode === PLAN && PLANNING].filter(Boolean).join("\n\n");
 }
 
 /** The AGENTS.md files between a root and a file, each the first time that the model reads a file under it. */

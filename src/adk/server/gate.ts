@@ -105,7 +105,10 @@ export class Gate extends BasePlugin {
     toolArgs,
     toolContext,
   }: Parameters<BasePlugin["beforeToolCallback"]>[0]): Promise<Args | undefined> {
-    return this.gated.has(tool) ? undefined : this.admit(tool, { args: toolArgs, toolContext });
+    if (this.gated.has(tool)) return undefined;
+    // Its id is the node's place in the graph, which is the same in every turn.
+    Object.assign(toolContext, { functionCallId: freshCallId() });
+    return this.admit(tool, { args: toolArgs, toolContext });
   }
 
   override onEventCallback({ event }: { event: Event }): Promise<undefined> {
@@ -120,6 +123,9 @@ export class Gate extends BasePlugin {
     // After a cancel, ADK still goes on to the calls that were queued.
     if (session.signal.aborted) return { error: CANCELLED };
     calls.announce(id, tool.name, args);
+    // A callback before the tool may have asked for confirmation already.
+    const refusal = await this.confirming(context, () => Promise.resolve(undefined));
+    if (refusal) return refusal;
     if (!context.toolConfirmation?.confirmed && (await tool.checkRequireConfirmation(args, context)))
       return this.ask(context);
     calls.setStatus(id, "in_progress");
@@ -198,7 +204,7 @@ export function keepDetails(event: Event, calls: ToolCalls): void {
   if (kept.length) event.customMetadata = { ...event.customMetadata, [TOOL_CALLS]: Object.fromEntries(kept) };
 }
 
-export function freshCallId(): string {
+function freshCallId(): string {
   return `call_${randomUUID().replaceAll("-", "").slice(0, 24)}`;
 }
 

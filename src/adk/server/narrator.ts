@@ -1,6 +1,6 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { isCompactedEvent, REQUEST_INPUT_FUNCTION_CALL_NAME, type Event } from "@google/adk";
-import type { Args, Part } from "../genai.js";
+import type { Part } from "../genai.js";
 import { toBlock } from "./content.js";
 import type { ToolCallDetails } from "./options.js";
 import type { Send, ToolCalls } from "./tool-calls.js";
@@ -44,7 +44,7 @@ export class Narrator {
     for (const part of parts) {
       const { functionCall: call, functionResponse: response } = part;
       if (call) this.called(event, call);
-      else if (response?.id) this.answered(event, response.id, response.response ?? {});
+      else if (response) this.answered(event, response);
       else this.said(event, part);
     }
     if (!event.partial && parts.some((part) => part.text || part.functionResponse)) {
@@ -58,7 +58,13 @@ export class Narrator {
     } else if (id && !isFrameworkCall(name)) this.calls.announce(id, name, args);
   }
 
-  private answered(event: Event, id: string, result: Args): void {
+  private answered(
+    event: Event,
+    { id, name = "", response: result = {} }: NonNullable<Part["functionResponse"]>,
+  ): void {
+    if (!id || isFrameworkCall(name)) return;
+    // A workflow's ToolNode stores a result and no call.
+    this.calls.announce(id, name, {});
     const details = (event.customMetadata?.[TOOL_CALLS] as Record<string, ToolCallDetails> | undefined)?.[id];
     if (details && !this.calls.resultOf(id)) this.calls.show(id, details);
     this.calls.finish(id, result);

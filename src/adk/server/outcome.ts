@@ -1,5 +1,5 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import type { Event } from "@google/adk";
+import { getUserInputRequests, type Event } from "@google/adk";
 
 const REFUSALS =
   /^(SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII|JAILBREAK|MODEL_ARMOR|IMAGE_(SAFETY|PROHIBITED_CONTENT|RECITATION))$/;
@@ -40,7 +40,10 @@ export class Outcome {
   }
 }
 
-function endingOf({ errorCode, errorMessage, finishReason }: Event): acp.StopReason | Error | undefined {
+function endingOf(event: Event): acp.StopReason | Error | undefined {
+  const { errorCode, errorMessage, finishReason } = event;
+  const pause = getUserInputRequests(event).find(({ kind }) => kind !== "input");
+  if (pause) return new Error(`The agent paused for a ${pause.kind} that cannot be given over ACP.`);
   const code = errorCode ?? (finishReason as string | undefined) ?? "";
   if (code === "MAX_TOKENS") return "max_tokens";
   if (REFUSALS.test(code)) return "refusal";

@@ -38,6 +38,7 @@ export class Sessions {
 
   async restore(request: acp.ResumeSessionRequest, replay: boolean): Promise<acp.ResumeSessionResponse> {
     const stored = await this.server.archive.read(request.sessionId, replay ? "all" : "state");
+    mustBeIdle(this.open.get(stored.id));
     const cwd = stored.state["acp:cwd"];
     if (cwd !== undefined && cwd !== absolute(request.cwd)) throw invalid(`the session belongs to ${cwd}`);
     const setup = await this.prepare(request);
@@ -144,7 +145,7 @@ export class Sessions {
   private async attach({ id, state }: StoredSession, { cwd, controls, mcp }: Setup): Promise<OpenSession> {
     if (this.closed) throw acp.RequestError.requestCancelled();
     const previous = this.open.get(id);
-    if (previous) mustBeIdle(previous);
+    mustBeIdle(previous);
     const stopped = previous?.close();
     const session = new OpenSession(this.server, id, cwd, { ...state }, controls, mcp);
     this.activate(session);
@@ -190,8 +191,8 @@ export class Sessions {
   }
 }
 
-function mustBeIdle(session: OpenSession): void {
-  if (session.running) throw acp.RequestError.invalidRequest(undefined, "this session is already running a prompt");
+function mustBeIdle(session: OpenSession | undefined): void {
+  if (session?.running) throw acp.RequestError.invalidRequest(undefined, "this session is already running a prompt");
 }
 
 function absolute(path: string): string {

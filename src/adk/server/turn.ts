@@ -59,21 +59,9 @@ export class Turn {
     const unlock = await server.archive.lock(id);
     runningSessions.set(id, this.view);
     try {
-      const failure = await Promise.race([
-        this.converse(),
-        this.cancelled().then(() => sleep(CANCEL_GRACE_MS, undefined, { ref: false })),
-      ]).then(
-        () => undefined,
-        (error: unknown) => (error instanceof Error ? error : new Error(describeError(error))),
-      );
-      const ending = this.signal.aborted ? "cancelled" : (failure ?? this.outcome.ending);
-      await this.settle(
-        ending === "cancelled"
-          ? CANCELLED
-          : ending instanceof Error
-            ? "The turn failed before this call finished."
-            : undefined,
-      );
+      const ending = await this.awaitEnding();
+      if (ending === "cancelled") await this.settle(CANCELLED);
+      else await this.settle(ending instanceof Error ? "The turn failed before this call finished." : undefined);
       if (ending === "refusal") await this.withdraw();
       if (!(ending instanceof Error)) return { stopReason: ending };
       if (this.answered || !this.parts.some((part) => part.inlineData)) throw ending;
@@ -95,6 +83,19 @@ export class Turn {
   private async cancelled(): Promise<undefined> {
     if (!this.signal.aborted) await once(this.signal, "abort");
     return undefined;
+  }
+
+  private async awaitEnding(): Promise<acp.StopReason | Error> {
+    const over = new AbortController();
+    const patience = this.cancelled().then(() => sleep(CANCEL_GRACE_MS, undefined, { signal: over.signal }));
+    try {
+      await Promise.race([this.converse(), patience]);
+      return this.signal.aborted ? "cancelled" : this.outcome.ending;
+    } catch (error) {
+      return this.signal.aborted ? "cancelled" : error instanceof Error ? error : new Error(describeError(error));
+    } finally {
+      over.abort();
+    }
   }
 
   private async converse(): Promise<void> {

@@ -1,0 +1,166 @@
+import assert from "node:assert/strict";
+import path from "node:path";
+import { describe, it } from "node:test";
+import { codingAgent } from "../../../src/adk/coding/agent.js";
+import { retryDelay } from "../../../src/adk/models/failures.js";
+import { configuredModels, endpointOf } from "../../../src/client/bundled-agent.js";
+import { type ModelRequest, type Reply, startModel } from "../../support/model.js";
+import { scratch } from "../../support/scratch.js";
+import { until } from "../../support/wait.js";
+import { startCoding } from "./coding-support.js";
+import { REPOSITORY, served, spawned } from "./support.js";
+
+const CLI = path.join(REPOSITORY, "dist/cli.js");
+const IMAGE = { type: "image", mimeType: "image/png", data: "iVBORw0KGgo=" };
+
+describe("the built agent against aimock", () => {
+  it("does a streaming tool round trip with each provider, in one session, and keeps the keys from commands", async (t) => {
+    const requests: ModelRequest[] = [];
+    const replies: Reply[] = [];
+    const model = await startModel(async (request) => (requests.push(request), replies.shift()!));
+    t.after(() => model.close());
+    const providers = {
+      "google/gemini-2.5-pro": /gemini-2.5-pro:streamGenerateContent/,
+      "anthropic/claude-sonnet-4-5": /^\/v1\/messages/,
+      "openai/gpt-5": /^\/v1\/responses/,
+      "openai-compatible/org/model:7b": /^\/v1\/chat\/completions/,
+      "google/gemini-3-pro-preview": /gemini-3-pro-preview:streamGenerateContent/,
+    };
+    const client = await spawned(t, [CLI, "serve"], {
+      GANGWAY_MODELS: Object.keys(providers).join(),
+      GEMINI_API_KEY: "made-up-1",
+      GOOGLE_GEMINI_BASE_URL: model.url,
+      ANTHROPIC_API_KEY: "made-up-2",
+      ANTHROPIC_BASE_URL: model.url,
+      OPENAI_API_KEY: "made-up-3",
+      OPENAI_BASE_URL: `${model.url}/v1`,
+      GANGWAY_OPENAI_COMPATIBLE_KEY: "made-up-4",
+      GANGWAY_OPENAI_COMPATIBLE_URL: `${model.url}/v1`,
+    });
+    const sessionId = await client.open();
+    for (const [index, [value, endpoint]] of Object.entries(providers).entries()) {
+      client.updates.length = 0;
+      const say = `An answer long enough to come in several chunks, number ${index}.`;
+      replies.push(
+        {
+          think: "Thinking it over",
+          call: { tool: "run_command", args: { command: `env; echo result-$((${index}+10))` } },
+        },
+        { say },
+      );
+      await client.request("session/set_config_option", { sessionId, configId: "model", value });
+      assert.equal((await client.prompt(sessionId, [{ type: "text", text: "Look" }, IMAGE])).stopReason, "end_turn");
+      assert.deepEqual([value, client.text(), client.text("agent_thought_chunk")], [value, say, "Thinking it over"]);
+      assert.ok(client.of("agent_message_chunk").length > 1, value);
+      const { path, text, tools } = requests.at(-1)!;
+      assert.match(path, endpoint);
+      assert.match(text, new RegExp(`${IMAGE.data}.*result-10.*${index ? `result-1${index}` : ""}`));
+      assert.doesNotMatch(text, /made-up|partMetadata/);
+      assert.equal(tools.length, 8);
+      assert.ok(client.of("usage_update").at(-1).size >= 128_000, value);
+    }
+    assert.match(requests[3]!.text, /"type":"thinking","thinking":"Thinking it over","signature":"./);
+    assert.match(requests.at(-1)!.text, /skip_thought_signature_validator/);
+
+    for (const value of Object.keys(providers).slice(0, 4)) {
+      await client.request("session/set_config_option", { sessionId, configId: "model", value });
+      replies.push({ error: "Slow down", status: 429 }, { error: "Bad key", status: 401 });
+      await assert.rejects(client.prompt(sessionId), {
+        message: `${value} answered 401: Bad key\nCheck the key for this provider.`,
+      });
+    }
+  });
+});
+
+describe("a model's failures", () => {
+  const limited = (seconds: string) => ({
+    status: 429,
+    headers: { "retry-after": seconds },
+    error: { message: "Slow down" },
+  });
+
+  it("are tried again after a rate limit, up to a bound, and a cancel ends the wait", async (t) => {
+    const c = await startCoding(t, {}, { capabilities: { session: { notices: {} } } });
+    c.replies.push(limited("0"), { ...limited("0"), status: 529 });
+    await c.prompt(c.sessionId);
+    assert.deepEqual([c.text(), c.requests.length, c.of("notice").length], ["Done.", 3, 2]);
+    c.replies.push(...Array.from({ length: 6 }, () => limited("0")), limited("50"));
+    await assert.rejects(c.prompt(c.sessionId), /answered 429: Slow down/);
+    const turn = c.prompt(c.sessionId);
+    await until("the wait", () => c.of("notice").at(-1).title === "Trying again in 50 s.");
+    await c.cancel(c.sessionId);
+    assert.equal((await turn).stopReason, "cancelled");
+  });
+
+  it("wait as long as the provider asks, and only where waiting helps", () => {
+    assert.equal(
+      retryDelay({ statusCode: 429, responseHeaders: { "retry-after-ms": "250", "retry-after": "1" } }, 1),
+      250,
+    );
+    assert.equal(retryDelay({ status: 429, message: '{\\"retryDelay\\": \\"7s\\"}' }, 1), 7000);
+    assert.ok(
+      retryDelay(
+        { statusCode: 503, responseHeaders: { "retry-after": new Date(Date.now() + 40_000).toUTCString() } },
+        1,
+      )! > 9000,
+    );
+    assert.ok(retryDelay({ type: "overloaded_error" }, 3)! >= 3000);
+    assert.ok(retryDelay({ cause: { cause: { code: "ECONNRESET" } } }, 1));
+    for (const hopeless of [
+      { statusCode: 400 },
+      { statusCode: 429, responseBody: '{"code":"insufficient_quota"}' },
+      { statusCode: 429, responseHeaders: { "retry-after": "3600" } },
+      { cause: { code: "ECONNREFUSED" } },
+    ]) {
+      assert.equal(retryDelay(hopeless, 1), undefined);
+    }
+  });
+
+  it("never repeat the key, pass for a whole reply, or run half a call", async (t) => {
+    const c = await startCoding(t);
+    c.replies.push({ status: 401, error: { message: "Wrong key sk-made-up" } }, { text: "Half", finish: null });
+    await assert.rejects(c.prompt(c.sessionId), /Wrong key \[hidden\]/);
+    await assert.rejects(c.prompt(c.sessionId), { code: -32603 });
+    c.replies.push({ call: ["run_command", { command: "rm -r" }], finish: "length" }, { finish: "content_filter" });
+    assert.deepEqual(
+      [(await c.prompt(c.sessionId)).stopReason, (await c.prompt(c.sessionId)).stopReason, c.calls()],
+      ["max_tokens", "refusal", []],
+    );
+    c.replies.push({ text: "Hi", usage: { prompt_tokens: 7, completion_tokens: 3, cost: 0.5 } });
+    await c.prompt(c.sessionId);
+    const { used, cost } = c.of("usage_update").at(-1);
+    assert.deepEqual([used, cost], [10, { amount: 0.5, currency: "USD" }]);
+  });
+});
+
+describe("choosing a model", () => {
+  it("says what is missing", async (t) => {
+    for (const [env, message] of [
+      [{}, /No model is set up.*GANGWAY_MODEL/],
+      [{ GANGWAY_MODEL: "gpt-5" }, /is not <provider>\/<model>/],
+      [{ GANGWAY_MODEL: "Anthropic/x" }, /needs ANTHROPIC_API_KEY/],
+      [{ GANGWAY_MODEL: "openai-compatible/x" }, /needs OPENAI_BASE_URL/],
+      [{ GANGWAY_MODEL: "openai-compatible/x", OPENAI_BASE_URL: "localhost:11434" }, /must start with http/],
+      [{ GANGWAY_MODEL: "vscode/copilot/x" }, /does not offer/],
+    ] as const) {
+      const client = await served(t, codingAgent({ ...env }), { cwd: scratch() });
+      await assert.rejects(client.prompt(await client.open()), message);
+    }
+  });
+
+  it("sends each key only to the server that it was given for", () => {
+    const env = { GANGWAY_OPENAI_KEY: "saved", OPENAI_API_KEY: "usual", OPENAI_BASE_URL: "http://other/v1" };
+    assert.deepEqual(endpointOf("openai", env), { key: "saved", url: "https://api.openai.com/v1" });
+    assert.deepEqual(endpointOf("openai-compatible", env), { key: "usual", url: "http://other/v1" });
+    assert.deepEqual(endpointOf("openai-compatible", { ...env, GANGWAY_OPENAI_COMPATIBLE_URL: "http://own" }), {
+      key: undefined,
+      url: "http://own",
+    });
+    assert.deepEqual(configuredModels({ OPENAI_API_KEY: "k", OPENAI_BASE_URL: "http://other/v1" }), []);
+    assert.deepEqual(configuredModels({ GANGWAY_MODEL: " google/x ", GEMINI_API_KEY: "k" }), [
+      "google/x",
+      "google/gemini-flash-latest",
+      "google/gemini-pro-latest",
+    ]);
+  });
+});
