@@ -38,7 +38,9 @@ export class AiSdkLlm extends RequestLlm {
   ): AsyncGenerator<LlmResponse, void> {
     this.maybeAppendUserContent(request);
     const { temperature, topP, stopSequences, maxOutputTokens, responseSchema } = request.config ?? {};
-    const tools = toTools(request);
+    // OpenAI's Responses API would otherwise make every optional parameter required.
+    const strict = this.inner.provider === "openai.responses" ? false : undefined;
+    const tools = toTools(request).map((tool) => ({ ...tool, strict }));
     const response = await this.inner.doStream({
       ...this.defaults,
       prompt: toMessages(request, this.model),

@@ -7,9 +7,9 @@ const MAX_WAIT_MS = 60_000;
 const FIRST_WAIT_MS = 1000;
 
 const OVERFLOW =
-  /context.?(length|window|size)|prompt is too long|exceeds? (the maximum number of tokens|token limit)/i;
-/** OpenAI answers 429 for an empty account too, and Gemini for a quota of the day. Waiting mends neither. */
-const OUT_OF_QUOTA = /insufficient_quota|PerDay/;
+  /context.?(length|window|size)|prompt is too long|answered 413|exceeds? (the maximum number of tokens|token limit)/i;
+/** An empty account, a spending cap and a quota of the day are answered with 429 too. Waiting mends none of them. */
+const OUT_OF_QUOTA = /insufficient_quota|credit_balance_exhausted|spend_limit|usage_limit|PerDay/;
 /** An error inside a stream has a type and no status. */
 const PASSING_TYPES = /^(overloaded_error|rate_limit_error|api_error|server_error|rate_limit_exceeded)$/;
 const PASSING_CODES = /^(ECONNRESET|EPIPE|ETIMEDOUT|EAI_AGAIN|UND_ERR_(SOCKET|CONNECT_TIMEOUT))$/;
@@ -64,13 +64,14 @@ export function explain(error: unknown, model: string): string {
   const status = failure.statusCode ?? failure.status;
   const message = innermost(describeError(error));
   const cause = rootOf(failure).message ?? "";
-  const said = clip(failure.cause && !message.includes(cause) ? `${message} (${cause})` : message, 2000);
+  const detail = clip(failure.cause && !message.includes(cause) ? `${message} (${cause})` : message, 2000);
+  const said = `${model}${typeof status === "number" && status >= 400 ? ` answered ${status}` : ""}: ${detail}`;
   const advice = isOverflow(said)
     ? "\nThe conversation will be compacted when you send your next message."
     : status === 401 || status === 403
       ? "\nCheck the key for this provider."
       : "";
-  return `${model}${typeof status === "number" && status >= 400 ? ` answered ${status}` : ""}: ${said}${advice}`;
+  return said + advice;
 }
 
 function rootOf(failure: Failure): Failure {

@@ -79,8 +79,6 @@ export function toTools(request: LlmRequest): LanguageModelV4FunctionTool[] {
     description,
     inputSchema:
       (parametersJsonSchema as object | undefined) ?? toJsonSchema(parameters ?? { type: "object", properties: {} }),
-    // OpenAI would otherwise make every optional parameter required.
-    strict: false,
   }));
 }
 

@@ -116,7 +116,7 @@ for (const [store, service] of [
       for (const _ of [1, 2]) await client.request("session/delete", { sessionId });
       const rest = await client.request("session/list", { cwd: client.cwd, cursor: page.nextCursor });
       assert.deepEqual([page.sessions.length, rest.nextCursor], [50, undefined]);
-      assert.deepEqual([...page.sessions, ...rest.sessions].map((it) => it.sessionId).sort(), ids.sort());
+      assert.deepEqual([...page.sessions, ...rest.sessions].map((it) => String(it.sessionId)).sort(), ids.sort());
       await assert.rejects(client.load(sessionId), { code: -32002 });
       await assert.rejects(client.request("session/list", { cursor: "nonsense" }), { code: -32602 });
     });

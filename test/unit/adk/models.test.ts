@@ -59,6 +59,7 @@ describe("the built agent against aimock", () => {
       assert.equal(tools.length, 8);
       assert.ok(client.of("usage_update").at(-1).size >= 128_000, value);
     }
+    assert.ok(requests[5]!.body.tools.every(({ strict }: any) => strict === false));
     assert.match(requests[3]!.text, /"type":"thinking","thinking":"Thinking it over","signature":"./);
     assert.match(requests.at(-1)!.text, /skip_thought_signature_validator/);
 
@@ -108,6 +109,7 @@ describe("a model's failures", () => {
     assert.ok(retryDelay({ cause: { cause: { code: "ECONNRESET" } } }, 1));
     for (const hopeless of [
       { statusCode: 400 },
+      { statusCode: 429, responseBody: '{"error_code":"enforced_spend_limit_reached"}' },
       { statusCode: 429, responseBody: '{"code":"insufficient_quota"}' },
       { statusCode: 429, responseHeaders: { "retry-after": "3600" } },
       { cause: { code: "ECONNREFUSED" } },
