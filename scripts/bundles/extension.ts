@@ -1,5 +1,6 @@
-import { build } from "esbuild";
 import { FOR_NODE } from "./common.js";
+import { build } from "./notices.js";
+import { workbenchApart } from "./workbench.js";
 
 export async function bundleExtension(): Promise<void> {
   await build({
@@ -8,5 +9,6 @@ export async function bundleExtension(): Promise<void> {
     outfile: "dist/extension.cjs",
     format: "cjs",
     external: ["vscode"],
+    plugins: [workbenchApart],
   });
 }

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { RequestError } from "@agentclientprotocol/sdk/unstable";
 import type { Conversation } from "./conversation.js";
-import { isProtected, resolveLinks, within } from "./paths.js";
+import { isProtected, resolveLinks, within } from "../client/paths.js";
 
 export type Access = "read" | "write";
 

@@ -52,6 +52,7 @@ const PROFILES: Record<string, AgentProfile> = {
     readsThroughClient: true,
   },
   gangway: { readsThroughClient: true, waitsForMcp: true },
+  "gangway-tour": { readsThroughClient: true, waitsForMcp: true },
 };
 
 export function profileOf(agentName: string | undefined): AgentProfile {

@@ -106,7 +106,8 @@ function resolved(entry: AgentEntry): AgentEntry {
     );
   const file = (text: string): string => fill(text.replace(/^~(?=[\\/])/, "${userHome}"));
   const env = entry.env && Object.fromEntries(Object.entries(entry.env).map(([name, value]) => [name, fill(value)]));
-  if (entry.type === "registry") return { ...entry, env };
-  if (entry.type === "adk") return { ...entry, env, file: path.resolve(folder, file(entry.file)) };
-  return { ...entry, env, command: file(entry.command), args: entry.args?.map(fill) };
+  const filled = { env, watch: entry.watch && file(entry.watch) };
+  if (entry.type === "registry") return { ...entry, ...filled };
+  if (entry.type === "adk") return { ...entry, ...filled, file: path.resolve(folder, file(entry.file)) };
+  return { ...entry, ...filled, command: file(entry.command), args: entry.args?.map(fill) };
 }

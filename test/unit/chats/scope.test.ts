@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 import { readLink } from "../../../src/chats/links.js";
-import { isProtected, resolveLinks, within } from "../../../src/chats/paths.js";
+import { isProtected, resolveLinks, within } from "../../../src/client/paths.js";
 import { matchRule, type Rule } from "../../../src/chats/rules.js";
 import { scratch, writeFiles } from "../../support/scratch.js";
 

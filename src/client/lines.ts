@@ -1,1 +1,0 @@
-export { readLines } from "../terminals/lines.js";
