@@ -1,68 +1,54 @@
-// The user's own terminals. The stable API gives a command's output as it runs, but neither screen nor selection.
-import { stripVTControlCharacters } from "node:util";
+// The user's own terminals. The stable API has neither their screen nor their selection, and the stream of
+// `TerminalShellExecution.read` loses the output of quick commands. So the text comes by VS Code's copy commands.
 import * as vscode from "vscode";
 import type { Attachment } from "../../thread/entries.js";
 import { looseUri, textAttachment } from "./attachments.js";
 
 const TAIL_CHARS = 64 * 1024;
+const SCREEN_LINES = 200;
 
 interface Run {
-  execution: vscode.TerminalShellExecution;
-  output: string;
-  clipped: boolean;
-  exitCode?: number;
+  command: string;
+  ended?: { exitCode: number | undefined };
 }
 
-/** Remembers, in memory only, the end of each terminal's last command. */
 export class TerminalOutput implements vscode.Disposable {
   private readonly runs = new WeakMap<vscode.Terminal, Run>();
   private readonly listeners = vscode.Disposable.from(
-    vscode.window.onDidStartTerminalShellExecution(({ terminal, execution }) => this.record(terminal, execution)),
-    vscode.window.onDidEndTerminalShellExecution(({ terminal, execution, exitCode }) => {
-      const run = this.runs.get(terminal);
-      if (run?.execution === execution) run.exitCode = exitCode;
-    }),
+    vscode.window.onDidStartTerminalShellExecution(({ terminal, execution }) =>
+      this.runs.set(terminal, { command: execution.commandLine.value }),
+    ),
+    vscode.window.onDidEndTerminalShellExecution(({ terminal, execution, exitCode }) =>
+      this.runs.set(terminal, { command: execution.commandLine.value, ended: { exitCode } }),
+    ),
   );
 
   lastCommand(terminal: vscode.Terminal): string | undefined {
-    return this.runs.get(terminal)?.execution.commandLine.value;
+    return this.runs.get(terminal)?.command;
   }
 
-  /** The last command, or the screen where none was seen: before Gangway started, or without shell integration. */
+  /** The last command if it is known to have ended, and otherwise the terminal's last lines. */
   async output(terminal: vscode.Terminal): Promise<Attachment> {
-    const run = this.runs.get(terminal);
-    if (!run) {
-      terminal.show(true);
-      await vscode.commands.executeCommand("workbench.action.terminal.selectAll");
-      const screen = await copySelection();
-      await vscode.commands.executeCommand("workbench.action.terminal.clearSelection");
-      return attachment(terminal.name, tail(screen));
+    if (!vscode.window.terminals.includes(terminal)) throw new Error("That terminal is closed.");
+    terminal.show(true);
+    const { command, ended } = this.runs.get(terminal) ?? {};
+    const copied = command && ended ? await copy("copyLastCommandAndLastCommandOutput") : "";
+    if (command && copied) {
+      const exit = ended?.exitCode === undefined ? "" : `\n[exit code ${ended.exitCode}]`;
+      const output = copied.startsWith(command) ? copied.slice(command.length + 1) : copied;
+      return attachment(command.replace(/\s+/g, " ").slice(0, 40), `$ ${command}\n${tail(output)}${exit}`);
     }
-    const command = run.execution.commandLine.value;
-    const exit = run.exitCode === undefined ? "" : `\n[exit code ${run.exitCode}]`;
-    const name = command.split("\n")[0]?.slice(0, 40) || terminal.name;
-    return attachment(name, `$ ${command}\n${tail(asDisplayed(run.output), run.clipped)}${exit}`);
+    await run("selectAll");
+    const screen = await copy("copySelection").finally(() => run("clearSelection"));
+    return attachment(terminal.name, tail(screen, SCREEN_LINES));
   }
 
   async selection(terminal: vscode.Terminal): Promise<Attachment> {
-    return attachment(`${terminal.name} selection`, await copySelection());
+    return attachment(`${terminal.name} selection`, await copy("copySelection"));
   }
 
   dispose(): void {
     this.listeners.dispose();
-  }
-
-  private async record(terminal: vscode.Terminal, execution: vscode.TerminalShellExecution): Promise<void> {
-    // Enter on an empty line must not displace the command before it.
-    if (execution.commandLine.value.trim() === "" && this.runs.has(terminal)) return;
-    const run: Run = { execution, output: "", clipped: false };
-    this.runs.set(terminal, run);
-    for await (const data of execution.read()) {
-      run.output += data;
-      if (run.output.length <= 4 * TAIL_CHARS) continue;
-      run.output = run.output.slice(-2 * TAIL_CHARS);
-      run.clipped = true;
-    }
   }
 }
 
@@ -71,30 +57,24 @@ function attachment(name: string, text: string): Attachment {
   return textAttachment(name, looseUri("terminal", name, text), text);
 }
 
-/** Without colours and shell integration's marks, and with only the last state of each redrawn line. */
-function asDisplayed(output: string): string {
-  const text = stripVTControlCharacters(output.replace(/\x1b\][^\x07\x1b]*(\x07|\x1b\\)/g, ""));
-  return text
-    .split("\n")
-    .map((line) => line.split("\r").findLast(Boolean) ?? "")
-    .join("\n");
+function tail(output: string, lines = Infinity): string {
+  const text = output.trimEnd();
+  const end = text.slice(-TAIL_CHARS).split("\n").slice(-lines).join("\n");
+  return end === text ? text : `[earlier output is left out]\n${end}`;
 }
 
-function tail(output: string, clipped = false): string {
-  const text = output.trimEnd();
-  if (!clipped && text.length <= TAIL_CHARS) return text;
-  const end = text.slice(-TAIL_CHARS);
-  return `[earlier output is left out]\n${end.slice(end.indexOf("\n") + 1)}`;
+async function run(action: string): Promise<void> {
+  await vscode.commands.executeCommand(`workbench.action.terminal.${action}`);
 }
 
 /** Borrows the clipboard, and gives its text back. */
-async function copySelection(): Promise<string> {
+async function copy(action: string): Promise<string> {
   const { clipboard } = vscode.env;
   const before = await clipboard.readText();
   try {
     // If nothing gets copied, what the clipboard held must not pass for the terminal's text.
     await clipboard.writeText("");
-    await vscode.commands.executeCommand("workbench.action.terminal.copySelection");
+    await run(action);
     return await clipboard.readText();
   } finally {
     await clipboard.writeText(before);

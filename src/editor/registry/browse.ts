@@ -30,7 +30,7 @@ export async function browse(registry: Registry, chats: OpenChats, agents: Agent
   const startChat = async (): Promise<void> => {
     await addEntry(id);
     const agent = (await agents.list()).find((known) => known.id === id);
-    if (agent) await chats.create(agent);
+    if (agent) await Promise.all([agents.remember(id), chats.create(agent)]);
   };
   const offerChat = (message: string): void => {
     const chosen = Promise.resolve(vscode.window.showInformationMessage(plain(message), "New Chat"));
