@@ -1,4 +1,4 @@
-import { build } from "esbuild";
+import { build } from "./notices.js";
 import { COMMON } from "./common.js";
 
 export async function bundleWebviews(): Promise<void> {

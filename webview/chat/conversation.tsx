@@ -28,11 +28,16 @@ export function Conversation(): VNode {
         <Boundary key={id}>{empty ? <Welcome /> : <Transcript />}</Boundary>
       </div>
       <div class="dock" key={id}>
-        {[Plans, ChangedFiles, Queue, Requests].map((Part, index) => (
-          <Boundary key={index}>
-            <Part />
-          </Boundary>
-        ))}
+        <div class="sections">
+          {[Plans, ChangedFiles, Queue].map((Part, index) => (
+            <Boundary key={index}>
+              <Part />
+            </Boundary>
+          ))}
+        </div>
+        <Boundary>
+          <Requests />
+        </Boundary>
       </div>
     </>
   );

@@ -81,7 +81,7 @@ function scanCode(text: string, from: number, fence: Fence, before: Carry): Scan
       type: "code",
       text: dedent(text.slice(from, end), fence.indent),
       language: fence.language,
-      continued: !!before.fence,
+      continued: !!before.continued,
       cut: !!carry.continued,
       indented: !!list,
     },

@@ -1,4 +1,3 @@
-/* oxlint-disable react/immutability -- Preact's signals and refs are made to be written. */
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { CopyButton } from "../shared/controls.js";

@@ -30,7 +30,8 @@ export function splitAtPaths(text: string): string[] {
   for (const match of text.matchAll(/[^\s()"'<>,;]+/g)) {
     if (!match[0].includes(".") || match[0].length > 300) continue;
     const word = match[0].replace(/[.:!?]+$/, "");
-    if (/^[A-Z][a-z]+\.js\b/.test(word) || !looksLikePath(word)) continue;
+    const called = text[match.index + word.length] === "(";
+    if (called || /^[A-Z][a-z]+\.js\b/.test(word) || !looksLikePath(word)) continue;
     parts.push(text.slice(done, match.index), word);
     done = match.index + word.length;
   }

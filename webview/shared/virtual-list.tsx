@@ -116,7 +116,10 @@ export class VirtualList<Row extends ListRow> extends Component<Props<Row>> {
   }
 
   #anchorAt(top: number): void {
-    const index = this.#indexAt(top);
+    // A row above the mounted ones may have only an estimate, whose correction would move what the reader sees.
+    const { start } = this.#mounted;
+    const stillSeen = top > 0 && this.#tops[start]! < top + this.#seen.height;
+    const index = Math.max(this.#indexAt(top), stillSeen ? start : 0);
     this.#anchor = { key: this.#rows[index]?.key ?? "", index, offset: top - this.#tops[index]! };
   }
 

@@ -6,7 +6,7 @@ import { Button, Icon, plural } from "../../shared/controls.js";
 import { VirtualList } from "../../shared/virtual-list.js";
 import { post } from "../host.js";
 import { baseName } from "../paths.js";
-import { chat } from "../store.js";
+import { chat, focusWanted } from "../store.js";
 import { LineCounts, Verbatim } from "../transcript/tool.js";
 import { Section } from "./section.js";
 
@@ -17,8 +17,11 @@ const CHANGE_ICONS: Record<ChangedFile["change"], string> = {
   renamed: "diff-renamed",
 };
 
-const review = (action: ReviewAction, path?: string) => (): void =>
+const review = (action: ReviewAction, path?: string) => (): void => {
   post({ type: "review", action, ...(path && { path }) });
+  // The button is about to go, and the focus must not go with it.
+  if (action !== "open" && !path) focusWanted.value = "prompt";
+};
 
 function drawFile({ path, label, change, added, removed, note }: ChangedFile): VNode {
   const name = baseName(label);

@@ -58,6 +58,7 @@ function Permission({
       }
     >
       {note && <p class="plain muted">{note}</p>}
+      {tool.replacesAll && <p class="muted">This applies wherever the old text occurs.</p>}
       {verbatim && <Verbatim text={verbatim} />}
       {!hasDiff && locations.length > 0 && (
         <p class="places">

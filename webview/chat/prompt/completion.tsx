@@ -14,12 +14,12 @@ export interface Trigger {
 }
 
 export interface Suggestion {
+  id: string;
   label: string;
   description?: string;
   icon?: string;
   /** Replaces the trigger. */
   text: string;
-  mentionId?: string;
 }
 
 export function triggerAt(text: string, caret: number): Trigger | undefined {
@@ -35,7 +35,7 @@ export function suggest({ sign, query }: Trigger): Suggestion[] {
     // The answer to a slightly older query stays up meanwhile, so that the list does not flicker.
     const answer = mentions.value;
     if (!query.startsWith(answer.query) && !answer.query.startsWith(query)) return [];
-    return answer.items.slice(0, MAX_SUGGESTIONS).map(({ id, ...item }) => ({ ...item, text: "", mentionId: id }));
+    return answer.items.slice(0, MAX_SUGGESTIONS).map((item) => ({ ...item, text: "" }));
   }
   const wanted = query.toLowerCase();
   const rank = (name: string): number => (name === query ? -2 : name.toLowerCase().indexOf(wanted));
@@ -43,7 +43,7 @@ export function suggest({ sign, query }: Trigger): Suggestion[] {
     .filter(({ name }) => rank(name) !== -1)
     .sort((a, b) => rank(a.name) - rank(b.name))
     .slice(0, MAX_SUGGESTIONS)
-    .map(({ name, description }) => ({ label: `/${name}`, description, text: `/${name} ` }));
+    .map(({ name, description }) => ({ id: name, label: `/${name}`, description, text: `/${name} ` }));
 }
 
 interface SuggestionsProps {

@@ -1,4 +1,3 @@
-/* oxlint-disable react/immutability -- Preact's signals and refs are made to be written. */
 import { useSignal, useSignalEffect } from "@preact/signals";
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
@@ -24,12 +23,18 @@ function placeholder(): string {
 export function Prompt(): VNode {
   const box = useRef<HTMLTextAreaElement>(null);
   const trigger = useSignal<Trigger>();
-  const chosen = useSignal(0);
+  /** By id, since a late answer from the host can move the rows. */
+  const chosen = useSignal<string>();
   /** Enter came before the host's answer to the query, and picks from that answer. */
   const pickPending = useRef(false);
   const text = draft.value;
   const suggestions = trigger.value ? suggest(trigger.value) : [];
-  const active = Math.min(chosen.value, suggestions.length - 1);
+  const indexIn = (items: Suggestion[]): number =>
+    Math.max(
+      0,
+      items.findIndex(({ id }) => id === chosen.value),
+    );
+  const active = indexIn(suggestions);
   const sendable = !!text.trim() || !!chat.chips.value?.length;
   const hint = chat.commands.value?.find(({ name }) => text === `/${name} `)?.hint;
 
@@ -50,16 +55,16 @@ export function Prompt(): VNode {
     const next = triggerAt(value, selectionEnd);
     if (next?.sign === "@") post({ type: "mentions", query: next.query });
     trigger.value = next;
-    chosen.value = 0;
+    chosen.value = undefined;
     pickPending.current = false;
   }
 
-  function pick({ text: replacement, mentionId }: Suggestion): void {
-    const { start, query } = trigger.value!;
+  function pick({ id, text: replacement }: Suggestion): void {
+    const { sign, start, query } = trigger.value!;
     box.current!.setRangeText(replacement, start, start + 1 + query.length, "end");
     setDraft(box.current!.value);
     trigger.value = undefined;
-    if (mentionId !== undefined) post({ type: "attachMention", id: mentionId });
+    if (sign === "@") post({ type: "attachMention", id });
   }
 
   function send(): void {
@@ -86,10 +91,10 @@ export function Prompt(): VNode {
     const open = trigger.value;
     const items = open ? suggest(open) : [];
     if (!open || !items.length) return false;
-    const index = Math.min(chosen.value, items.length - 1);
+    const index = indexIn(items);
     if (key === "Escape") trigger.value = undefined;
-    else if (key === "ArrowDown") chosen.value = (index + 1) % items.length;
-    else if (key === "ArrowUp") chosen.value = (index + items.length - 1) % items.length;
+    else if (key === "ArrowDown") chosen.value = items[(index + 1) % items.length]!.id;
+    else if (key === "ArrowUp") chosen.value = items.at(index - 1)!.id;
     else if (key !== "Enter" && key !== "Tab") return false;
     // A command that is typed out in full needs no completing.
     else if (key === "Enter" && items[index]!.text === `${draft.value} `) return false;

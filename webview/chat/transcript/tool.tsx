@@ -1,4 +1,3 @@
-/* oxlint-disable react/immutability -- Preact's signals and refs are made to be written. */
 // The body of a tool call.
 import { useComputed } from "@preact/signals";
 import type { VNode } from "preact";

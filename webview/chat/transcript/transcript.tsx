@@ -1,4 +1,3 @@
-/* oxlint-disable react/immutability -- Preact's signals and refs are made to be written. */
 import { useComputed, useSignal, useSignalEffect } from "@preact/signals";
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
