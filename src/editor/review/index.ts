@@ -1,19 +1,20 @@
 import type * as vscode from "vscode";
 import type { ChangeTracker, ChatHandle } from "../../chats/ports.js";
 import type { OpenChats } from "../features.js";
+import { registerReviewCommands } from "./commands.js";
+import { ReviewWindow } from "./window.js";
 
 /** Returns the way to follow a chat's changes. Each tracker ends with its chat's signal. */
 export function activateReview(
-  _context: vscode.ExtensionContext,
-  _chats: OpenChats,
+  context: vscode.ExtensionContext,
+  chats: OpenChats,
 ): (chat: ChatHandle) => ChangeTracker {
-  return () => ({
-    beforePrompt: async () => undefined,
-    afterTurn() {},
-    toolChanged() {},
-    clientWrite: (_, write) => write(),
-    commandRunning() {},
-    async act() {},
-    async rewind() {},
-  });
+  let made: ReviewWindow | undefined;
+  // Watchers and providers start with the first chat.
+  const window = (): ReviewWindow => (made ??= new ReviewWindow(context, chats));
+  context.subscriptions.push(
+    registerReviewCommands(window, chats),
+    chats.onDidDelete((id) => window().forget(id)),
+  );
+  return (chat) => window().track(chat);
 }

@@ -1,0 +1,155 @@
+// Comments on the lines of changed files, which go to the agent as one prompt.
+import * as vscode from "vscode";
+import { pendingOf } from "../../review/file-record.js";
+import { realPath } from "../../review/paths.js";
+import { FORMAT } from "../../review/store.js";
+import type { OpenChats } from "../features.js";
+import { pathOf } from "./buffers.js";
+import type { Tracker } from "./tracker.js";
+
+interface Remark {
+  uri: string;
+  /** From 0. */
+  lines: [first: number, last: number];
+  /** The lines as they were, since they may move or change before the comment is sent. */
+  quote: string;
+  texts: string[];
+}
+
+const MAX_QUOTED_LINES = 12;
+const keyOf = (chatId: string): string => `review.comments.${chatId}`;
+
+export class Comments implements vscode.Disposable {
+  private controller: vscode.CommentController | undefined;
+  private readonly threads = new Map<vscode.CommentThread, { chatId: string; remark: Remark }>();
+  /** Chats whose stored comments come from a newer version. */
+  private readonly foreign = new Set<string>();
+  private commentable = "";
+
+  constructor(
+    private readonly trackers: Map<string, Tracker>,
+    private readonly chats: OpenChats,
+    private readonly memory: vscode.Memento,
+  ) {}
+
+  /** Offers comments on the files that have changes. */
+  refresh(): void {
+    const paths = [...this.trackers.values()].flatMap(({ rows }) => rows.map((row) => row.path)).join("\0");
+    if (paths === this.commentable) return;
+    this.commentable = paths;
+    // Setting the provider is what makes the editor ask it again.
+    this.control().commentingRangeProvider = {
+      provideCommentingRanges: (document) =>
+        this.ownerOf(pathOf(document)) ? [new vscode.Range(0, 0, document.lineCount - 1, 0)] : [],
+    };
+  }
+
+  async add({ thread, text }: vscode.CommentReply): Promise<void> {
+    const document = await vscode.workspace.openTextDocument(thread.uri);
+    const lines = linesOf(thread);
+    const chatId =
+      this.threads.get(thread)?.chatId ?? (this.ownerOf(pathOf(document), lines[0])?.chat ?? this.chats.active)?.id;
+    if (!chatId || !text.trim()) return;
+    const end = Math.min(lines[1], lines[0] + MAX_QUOTED_LINES - 1);
+    const quote = document.getText(new vscode.Range(lines[0], 0, end, 300));
+    const texts = [...(this.threads.get(thread)?.remark.texts ?? []), text];
+    this.present(thread, chatId, { uri: thread.uri.toString(), lines, quote, texts });
+    this.changed(chatId);
+  }
+
+  delete(thread: vscode.CommentThread): void {
+    const chatId = this.chatOf(thread);
+    this.threads.delete(thread);
+    thread.dispose();
+    if (chatId) this.changed(chatId);
+  }
+
+  chatOf(thread: vscode.CommentThread): string | undefined {
+    return this.threads.get(thread)?.chatId;
+  }
+
+  countOf(chatId: string): number {
+    return this.remarksOf(chatId).reduce((sum, { texts }) => sum + texts.length, 0);
+  }
+
+  send(chatId: string): void {
+    const tracker = this.trackers.get(chatId);
+    const remarks = this.remarksOf(chatId).sort((a, b) => a.uri.localeCompare(b.uri) || a.lines[0] - b.lines[0]);
+    if (!tracker || remarks.length === 0)
+      return void vscode.window.showInformationMessage("There are no comments to send.");
+    const parts = remarks.map(({ uri, lines: [first, last], quote, texts }) => {
+      const file = tracker.names.forAgent(realPath(vscode.Uri.parse(uri).fsPath));
+      const quoted = quote.split(/\r?\n/).map((line) => `> ${line}`);
+      return [`${file}:${first + 1}${last > first ? `-${last + 1}` : ""}`, ...quoted, ...texts].join("\n");
+    });
+    tracker.chat.send(["Please address these review comments.", ...parts].join("\n\n"));
+    this.hide(chatId);
+    this.changed(chatId);
+  }
+
+  restore(chatId: string): void {
+    const stored = this.memory.get<{ version: number; remarks: Remark[] }>(keyOf(chatId));
+    if (stored && stored.version > FORMAT) {
+      this.foreign.add(chatId);
+      return void vscode.window.showWarningMessage("This chat's review comments are from a newer version of Gangway.");
+    }
+    for (const remark of stored?.remarks ?? []) {
+      const range = new vscode.Range(remark.lines[0], 0, remark.lines[1], 0);
+      this.present(this.control().createCommentThread(vscode.Uri.parse(remark.uri), range, []), chatId, remark);
+    }
+  }
+
+  /** Takes a chat's comments out of the editor. They stay stored. */
+  hide(chatId: string): void {
+    for (const [thread, owner] of this.threads)
+      if (owner.chatId === chatId && this.threads.delete(thread)) thread.dispose();
+  }
+
+  discard(chatId: string): void {
+    void this.memory.update(keyOf(chatId), undefined);
+  }
+
+  dispose(): void {
+    this.controller?.dispose();
+  }
+
+  private control(): vscode.CommentController {
+    this.controller ??= Object.assign(vscode.comments.createCommentController("gangway.review", "Gangway"), {
+      options: { prompt: "Comment for the agent", placeHolder: "What should the agent change here?" },
+    });
+    return this.controller;
+  }
+
+  private present(thread: vscode.CommentThread, chatId: string, remark: Remark): void {
+    this.threads.set(thread, { chatId, remark });
+    thread.label = "Not sent yet";
+    thread.comments = remark.texts.map((body) => ({ body, mode: vscode.CommentMode.Preview, author: { name: "You" } }));
+  }
+
+  /** Where the threads are now: the editor moves them with the text. */
+  private remarksOf(chatId: string): Remark[] {
+    return [...this.threads].flatMap(([thread, owner]) =>
+      owner.chatId === chatId ? { ...owner.remark, lines: linesOf(thread) } : [],
+    );
+  }
+
+  private changed(chatId: string): void {
+    const remarks = this.remarksOf(chatId);
+    const stored = remarks.length > 0 ? { version: FORMAT, remarks } : undefined;
+    if (!this.foreign.has(chatId)) void this.memory.update(keyOf(chatId), stored);
+    this.trackers.get(chatId)?.refresh();
+  }
+
+  /** The chat that changed the line, or else one that changed the file. */
+  private ownerOf(path: string, line = -1): Tracker | undefined {
+    const owners = [...this.trackers.values()].flatMap((tracker) => {
+      const record = tracker.records.get(path);
+      const hunks = record && pendingOf(record)?.hunks;
+      return hunks ? { tracker, atLine: hunks.some((hunk) => hunk.added.includes(line)) } : [];
+    });
+    const active = owners.find(({ tracker }) => tracker.chat === this.chats.active);
+    return (owners.find(({ atLine }) => atLine) ?? active ?? owners[0])?.tracker;
+  }
+}
+
+const linesOf = ({ range }: vscode.CommentThread): Remark["lines"] => [range?.start.line ?? 0, range?.end.line ?? 0];

@@ -1,0 +1,154 @@
+// Hunks in the ordinary editor: coloured lines, and Keep, Undo and the removed lines above each.
+import * as vscode from "vscode";
+import { pendingOf } from "../../review/file-record.js";
+import { withoutEnding } from "../../review/lines.js";
+import type { Hunk } from "../../review/weave.js";
+import { pathOf, type Buffers } from "./buffers.js";
+import type { Tracker } from "./tracker.js";
+
+/** A hunk, with the chat whose it is. */
+export interface Marked {
+  tracker: Tracker;
+  path: string;
+  hunk: Hunk;
+}
+
+const MAX_HOVER_LINES = 40;
+const MAX_PREVIEW_CHARS = 60;
+
+const color = (id: string): vscode.ThemeColor => new vscode.ThemeColor(id);
+/** Only for a glance: the full view decodes the lines as the editor does. */
+const readable = (line: string): string => Buffer.from(withoutEnding(line).slice(0, 500), "latin1").toString();
+
+/** The line that a hunk's buttons stand above. */
+export const lineOf = (hunk: Hunk, document: vscode.TextDocument): number =>
+  Math.min(hunk.start, document.lineCount - 1);
+
+export class Marks implements vscode.CodeLensProvider, vscode.HoverProvider, vscode.Disposable {
+  private readonly lensChanges = new vscode.EventEmitter<void>();
+  readonly onDidChangeCodeLenses = this.lensChanges.event;
+  private readonly added = vscode.window.createTextEditorDecorationType({
+    isWholeLine: true,
+    backgroundColor: color("diffEditor.insertedLineBackground"),
+    borderColor: color("editorGutter.addedBackground"),
+    borderStyle: "solid",
+    borderWidth: "0 0 0 2px",
+    overviewRulerColor: color("editorOverviewRuler.addedForeground"),
+    overviewRulerLane: vscode.OverviewRulerLane.Left,
+    rangeBehavior: vscode.DecorationRangeBehavior.ClosedClosed,
+  });
+  private readonly removed = vscode.window.createTextEditorDecorationType({
+    isWholeLine: true,
+    borderColor: color("editorGutter.deletedBackground"),
+    borderStyle: "solid",
+    borderWidth: "1px 0 0 0",
+    overviewRulerColor: color("editorOverviewRuler.deletedForeground"),
+    overviewRulerLane: vscode.OverviewRulerLane.Left,
+  });
+  private readonly listeners = vscode.Disposable.from(
+    this.lensChanges,
+    this.added,
+    this.removed,
+    vscode.window.onDidChangeVisibleTextEditors(() => this.redraw()),
+    vscode.window.onDidChangeActiveTextEditor(() => this.redraw()),
+  );
+  /** Registered only while there are hunks, so that no other editing asks us anything. */
+  private providers: vscode.Disposable | undefined;
+  private readonly drawn = new WeakMap<vscode.TextEditor, Marked[]>();
+  private activeHasHunks = false;
+
+  constructor(
+    private readonly trackers: Map<string, Tracker>,
+    private readonly buffers: Buffers,
+  ) {}
+
+  /** In order. None while unsaved text has parted from the file, whose lines they count. */
+  of(document: vscode.TextDocument): Marked[] {
+    const path = pathOf(document);
+    if (document.isDirty && this.buffers.isBehind(document)) return [];
+    return [...this.trackers.values()]
+      .flatMap((tracker) => {
+        const record = tracker.records.get(path);
+        const pending = record && pendingOf(record);
+        return pending?.current.shape.type === "text" ? pending.hunks.map((hunk) => ({ tracker, path, hunk })) : [];
+      })
+      .sort((a, b) => a.hunk.start - b.hunk.start);
+  }
+
+  redraw(): void {
+    if (![...this.trackers.values()].some(({ rows }) => rows.length > 0)) {
+      this.providers?.dispose();
+      this.providers = undefined;
+    } else {
+      this.providers ??= vscode.Disposable.from(
+        vscode.languages.registerCodeLensProvider({ scheme: "file" }, this),
+        vscode.languages.registerHoverProvider({ scheme: "file" }, this),
+      );
+    }
+    // A clean document that is behind is about to reload, which comes back here.
+    const editors = vscode.window.visibleTextEditors.filter(
+      ({ document }) => document.isDirty || !this.buffers.isBehind(document),
+    );
+    if (editors.filter((editor) => this.draw(editor)).length > 0) this.lensChanges.fire();
+    const active = vscode.window.activeTextEditor;
+    const hasHunks = !!active && this.of(active.document).length > 0;
+    if (hasHunks !== this.activeHasHunks)
+      void vscode.commands.executeCommand("setContext", "gangway.fileHasHunks", hasHunks);
+    this.activeHasHunks = hasHunks;
+  }
+
+  provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {
+    const marks = this.of(document);
+    const several = new Set(marks.map(({ tracker }) => tracker)).size > 1;
+    return marks.flatMap((marked) => {
+      const { hunk, tracker } = marked;
+      const range = new vscode.Range(lineOf(hunk, document), 0, lineOf(hunk, document), 0);
+      const lens = (title: string, name: string, tooltip: string): vscode.CodeLens =>
+        // A function hides the chat from whatever would copy a command's arguments.
+        new vscode.CodeLens(range, { title, tooltip, command: `gangway.${name}`, arguments: [() => marked] });
+      const whose = `${tracker.chat.agent.name}'s change${several ? ` in "${tracker.chat.state.title}"` : ""}`;
+      const lenses = [
+        lens("$(check) Keep", "keepHunk", `Keep ${whose}`),
+        lens("$(discard) Undo", "undoHunk", `Undo ${whose}`),
+      ];
+      const [first, ...more] = hunk.removed.map(readable);
+      if (first === undefined || (first === "" && more.length === 0 && hunk.end === document.lineCount)) return lenses;
+      const glimpse = first.trim().replaceAll("$(", "$\u200b(");
+      const clipped = glimpse.length > MAX_PREVIEW_CHARS ? `${glimpse.slice(0, MAX_PREVIEW_CHARS)}…` : glimpse;
+      const title = more.length > 0 || !clipped ? `${hunk.removed.length} removed` : `Removed: ${clipped}`;
+      return [...lenses, lens(`$(diff-removed) ${title}`, "showRemoved", "Show the removed lines here")];
+    });
+  }
+
+  provideHover(document: vscode.TextDocument, { line }: vscode.Position): vscode.Hover | undefined {
+    const hunk = this.of(document).find((marked) => lineOf(marked.hunk, document) === line)?.hunk;
+    if (!hunk?.removed.length) return undefined;
+    const lines = hunk.removed.slice(0, MAX_HOVER_LINES).map((removed) => `- ${readable(removed)}`);
+    if (hunk.removed.length > lines.length) lines.push(`  and ${hunk.removed.length - lines.length} more`);
+    return new vscode.Hover(new vscode.MarkdownString().appendCodeblock(lines.join("\n"), "diff"));
+  }
+
+  dispose(): void {
+    this.providers?.dispose();
+    this.listeners.dispose();
+  }
+
+  /** Returns whether anything changed. */
+  private draw(editor: vscode.TextEditor): boolean {
+    const [marks, before] = [this.of(editor.document), this.drawn.get(editor) ?? []];
+    if (marks.length === before.length && marks.every(({ hunk }, i) => hunk === before[i]!.hunk)) return false;
+    this.drawn.set(editor, marks);
+    const added: vscode.Range[] = [];
+    for (const line of marks.flatMap(({ hunk }) => hunk.added)) {
+      const first = added.at(-1)?.end.line === line - 1 ? added.pop()!.start.line : line;
+      added.push(new vscode.Range(first, 0, line, 0));
+    }
+    const tops = marks.filter(({ hunk }) => hunk.removed.length > 0).map(({ hunk }) => lineOf(hunk, editor.document));
+    editor.setDecorations(this.added, added);
+    editor.setDecorations(
+      this.removed,
+      tops.map((line) => new vscode.Range(line, 0, line, 0)),
+    );
+    return true;
+  }
+}

@@ -1,0 +1,125 @@
+// Turns the changes that the monitor sees into one chat's records.
+import type { Activity, Claim } from "./activity.js";
+import { contentOf, sameContent, type Content, type Version } from "./content.js";
+import { currentContent, recordContent, recordOf, type FileRecord } from "./file-record.js";
+import type { Ledger } from "./ledger.js";
+import { toLines, withoutEnding } from "./lines.js";
+import type { Change } from "./monitor.js";
+import { reasonOf } from "./paths.js";
+import type { Store } from "./store.js";
+
+/** Past this many lines in a chat's records, further files are reviewed whole, without hunks. */
+const MAX_LINES = 1_000_000;
+/** File dates come from a coarser clock than the host's. */
+const CLOCK_TICK_MS = 20;
+
+export class Recorder {
+  /** Why each of these changes cannot be undone. */
+  readonly missed = new Map<string, string>();
+  /** Each file's text before the user's first save of this turn, and after their last. */
+  private readonly saves = new Map<string, { before: string; after: string }>();
+
+  constructor(
+    private readonly store: Store,
+    private readonly ledger: Ledger,
+    private readonly activity: Activity,
+  ) {}
+
+  beginTurn(): void {
+    this.saves.clear();
+  }
+
+  /** Returns whether the change concerned this chat. */
+  observe(change: Change, by: Claim | "user" | "other"): boolean {
+    const { path, before, after } = change;
+    try {
+      if (typeof by === "object") {
+        const miss = this.missOf(change, by);
+        if (miss === undefined) return this.recordAgent(change, before as Version, after as Version, by);
+        if (miss) this.missed.set(path, miss);
+      } else if (by === "user" && this.activity.isActive) this.noteSave(change);
+      if (after.type !== "uncovered") this.recordOutside(path, after);
+    } catch (error) {
+      if (typeof by === "object") this.missed.set(path, reasonOf(error));
+    }
+    return this.ledger.records.has(path) || this.missed.has(path);
+  }
+
+  recordOutside(path: string, version: Version): void {
+    const record = this.ledger.records.get(path);
+    if (record) this.ledger.set(path, recordContent(record, this.contentOf(version, record), "outside"));
+  }
+
+  /** Whether the record ends in this version. */
+  agrees(record: FileRecord, version: Version): boolean {
+    return sameContent(currentContent(record), this.contentOf(version, record));
+  }
+
+  /** Lifts the doubts that calls reported since have answered. */
+  reconsider(): void {
+    const { turn } = this.ledger.book;
+    for (const [path, record] of this.ledger.records) {
+      const doubts = record.doubts.filter(
+        (doubt) => doubt.turn !== turn || !this.activity.claim(path, doubt.at).accounted,
+      );
+      if (doubts.length < record.doubts.length) this.ledger.set(path, { ...record, doubts });
+    }
+  }
+
+  /** Undefined if the change can be recorded. Otherwise the reason, which is empty if nothing is known to have changed. */
+  private missOf({ before, after, since, at }: Change, claim: Claim): string | undefined {
+    if (!before || since < this.activity.preparedAt) {
+      const inThisTurn = at === undefined ? !!before : at > this.activity.startedAt - CLOCK_TICK_MS;
+      return inThisTurn && (before || claim.named) ? "there was no copy from before the change" : "";
+    }
+    return before.type === "uncovered" ? before.reason : after.type === "uncovered" ? after.reason : undefined;
+  }
+
+  private recordAgent({ path, at, newFolder }: Change, before: Version, after: Version, claim: Claim): true {
+    const { ledger } = this;
+    const { turn } = ledger.book;
+    if (claim.accounted) ledger.tidy();
+    const whole = ledger.lineCount > MAX_LINES && !ledger.records.has(path);
+    let record = ledger.records.get(path) ?? recordOf(whole ? { shape: before, text: "" } : this.contentOf(before));
+    const content = whole ? { shape: after, text: "" } : this.contentOf(after, record);
+    record = recordContent(record, content, turn);
+    if (before.type === "absent") record = { ...record, newFolder };
+    if (!claim.accounted) {
+      // The first and the latest are enough, however often a file changes.
+      const latest = record.doubts.at(-2)?.turn === turn ? -1 : undefined;
+      record = { ...record, doubts: [...record.doubts.slice(0, latest), { turn, at }] };
+    }
+    const save = this.saves.get(path);
+    if (save) record = { ...record, overwroteSaveIn: dropsSave(save, content.text) ? turn : undefined };
+    ledger.set(path, record);
+    return true;
+  }
+
+  private noteSave({ path, before, after }: Change): void {
+    if (before?.type !== "file" || after.type !== "file") return;
+    const record = this.ledger.records.get(path);
+    // An undo arrives here too, but the record has it already.
+    if (record && this.agrees(record, after)) return;
+    const first = this.saves.get(path)?.before ?? this.contentOf(before).text;
+    this.saves.set(path, { before: first, after: this.contentOf(after).text });
+  }
+
+  /** A record that began or stands as a whole file stays so: lines of the user's could not be put back into it. */
+  private contentOf(version: Version, record?: FileRecord): Content {
+    const shapes = record ? [record.shapes.initial, ...record.shapes.steps.map((step) => step.value)] : [];
+    const whole =
+      shapes[0]?.type === "file" || shapes.some((old) => old.type === "file" && old.hash === hashIn(version));
+    if (version.type !== "file" || whole) return { shape: version, text: "" };
+    return contentOf(version, this.store.get(version.hash));
+  }
+}
+
+const hashIn = (version: Version): string | undefined => (version.type === "file" ? version.hash : undefined);
+
+function dropsSave(save: { before: string; after: string }, text: string): boolean {
+  const linesOf = (whole: string): Set<string> => new Set(toLines(whole).map(withoutEnding));
+  const [before, after, now] = [linesOf(save.before), linesOf(save.after), linesOf(text)];
+  return [...before, ...after].some(
+    (line) => before.has(line) !== after.has(line) && now.has(line) !== after.has(line),
+  );
+}
