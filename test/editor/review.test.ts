@@ -16,7 +16,7 @@ const it = sharing(async () => {
       await t.endTurn();
       await t.execute("gangway.keepAll");
       await t.execute("workbench.action.closeAllEditors");
-      await t.button("Undo All").and(t.frame.locator(":not(:has-text('Re'))")).waitFor({ state: "hidden" });
+      await t.button("Keep All").waitFor({ state: "hidden" });
     },
   });
 });
@@ -249,12 +249,12 @@ it("hunks and comments survive a reload, and the comments go out with their loca
   await t.page.locator(".comment-form .monaco-editor").click();
   await t.page.keyboard.insertText("Name this better");
   await t.page.locator(".comment-form").getByRole("button", { name: "Add Comment" }).click();
-  await t.shows(/1 comment/i);
+  await t.shows("1 review comment");
   await t.theme("light");
   await t.screenshot("review-comment");
 
   await t.reload();
-  await t.shows(/1 comment/i);
+  await t.shows("1 review comment");
   await t.execute("gangway.sendComments");
   const prompt = await t.agent.next("session/prompt");
   assert.match(promptText(prompt), /comment\.txt:4\n> agent\nName this better/);
