@@ -120,6 +120,7 @@ export class Monitor {
 
   dispose(): void {
     this.looking.dispose();
+    this.tree.checker.dispose();
   }
 
   private async lookAtTouched(): Promise<void> {

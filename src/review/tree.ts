@@ -6,6 +6,7 @@ import { ignores, isPrivate, rulesIn, type IgnoreRules } from "./ignore-rules.js
 import { pace, sliceIsOver } from "./pace.js";
 import { isInside, realPath, reasonOf, statOf } from "./paths.js";
 import { NO_STAMP, sameStamp, Snapshot, stampKey, stampOf, type Entry, type Limits, type Stamp } from "./snapshot.js";
+import { MANY_FILES, StampChecker } from "./stamps.js";
 import { hashOf, NewerFormatError, type Referrer, type Store } from "./store.js";
 
 interface Folder {
@@ -52,6 +53,7 @@ const hintsName = (root: string): string => `roots/${hashOf(root)}.json`;
 
 export class Tree {
   readonly snapshot: Snapshot;
+  readonly checker = new StampChecker();
   private readonly folders = new Map<string, Folder>();
   /** Roots whose hints are on disk, which is what keeps their copies from being pruned. */
   private readonly saved = new Set<string>();
@@ -96,6 +98,7 @@ export class Tree {
     const now = Date.now();
     const top = this.folders.get(root) ?? this.addFolder(root);
     const queue: [Folder, IgnoreRules | undefined][] = [[top, undefined]];
+    const known: Entry[] = [];
     let count = 0;
     const pause = (): Promise<void> => pace().then(() => progress?.(count));
     for (const [folder, outer] of queue) {
@@ -109,15 +112,20 @@ export class Tree {
       }
       count += folder.files.length + 1;
       for (const child of folder.folders) queue.push([child, folder.rules]);
-      let sinceBreak = 0;
       for (const entry of folder.files) {
-        if ((!entry.state || ++sinceBreak % 256 === 0) && sliceIsOver()) await pause();
-        if (entry.state) this.check(entry, now, found);
+        if (!entry.state && sliceIsOver()) await pause();
+        if (entry.state) known.push(entry);
         else if (extend && !signal?.aborted) this.snapshot.accept(this.snapshot.read(entry)!);
         else found.gaps.push({ path: entry.path, reason: "the snapshot was skipped" });
         if (entry.state?.type === "uncovered") found.gaps.push({ path: entry.path, reason: entry.state.reason });
       }
     }
+    if (count > MANY_FILES) this.checker.start();
+    const suspects =
+      known.length > MANY_FILES
+        ? await this.checker.suspectsAmong(known, now)
+        : known.filter((entry) => isSuspect(entry, now));
+    found.suspects = found.suspects.concat(suspects);
     if (extend && !signal?.aborted) this.snapshot.hints.clear();
     if (extend && !this.saved.has(root)) this.saveHints(root);
     return found;
@@ -162,19 +170,6 @@ export class Tree {
     } catch {
       // Without hints every file is read.
     }
-  }
-
-  private check(entry: Entry, now: number, found: Found): void {
-    try {
-      const stats = statOf(entry.path);
-      if (stats && sameStamp(entry, stats)) {
-        entry.seenAt = now;
-        return;
-      }
-    } catch {
-      // Reading it names the reason.
-    }
-    found.suspects.push(entry);
   }
 
   /** Brings a folder's lists up to date, or says why it is not covered. */
@@ -268,4 +263,14 @@ export class Tree {
     const parent = path.dirname(file);
     return this.folders.get(parent) ?? (parent === file ? undefined : this.nearest(parent));
   }
+}
+
+function isSuspect(entry: Entry, now: number): boolean {
+  try {
+    if (!sameStamp(entry, statOf(entry.path) ?? NO_STAMP)) return true;
+  } catch {
+    return true;
+  }
+  entry.seenAt = now;
+  return false;
 }

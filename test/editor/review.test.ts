@@ -109,6 +109,7 @@ it("keys go from hunk to hunk, and keep and undo them", async (t) => {
   await t.endTurn();
   await t.openFile("keys.txt");
   await hunkCount(t, 3);
+  await typeAt(t, 1, "");
   const cursorAt = (line: number) =>
     until(
       `line ${line}`,
@@ -117,11 +118,11 @@ it("keys go from hunk to hunk, and keep and undo them", async (t) => {
   for (const [key, line] of [
     ["J", 3],
     ["J", 6],
-    ["H", 3],
+    ["K", 3],
     ["Y", 6],
     ["U", 9],
   ] as const) {
-    await t.page.keyboard.press(`Control+Alt+Shift+${key}`);
+    await t.page.keyboard.press(`Shift+Alt+${key}`);
     await cursorAt(line);
   }
   await holds(t, "keys.txt", TEN.replace("line 3", "first").replace("line 9", "third"));
@@ -193,6 +194,8 @@ it("a disk change under unsaved text is merged, or the conflict is shown", async
   assert.equal(text(t, "clash.txt"), TEN.replace("line 2", "agent"));
   await undoAll(t);
   await holds(t, "dirty.txt", `${TEN}mine`);
+  await holds(t, "clash.txt", TEN);
+  await t.execute("workbench.action.files.saveAll");
   await holds(t, "clash.txt", TEN.replace("line 2", "line 2 mine"));
 });
 

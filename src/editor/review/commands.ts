@@ -21,9 +21,12 @@ export function registerReviewCommands(review: () => ReviewWindow, chats: OpenCh
     await Promise.all([...review().trackers.values()].map((tracker) => tracker.refreshNow()));
     return document ? review().marks.of(document) : [];
   };
-  /** A title button names its file. */
+  /** A title button names its file, except in the multi-diff. */
   const onFile = (action: "keep" | "undo") => async (uri?: unknown) => {
-    const document = uri instanceof vscode.Uri ? await vscode.workspace.openTextDocument(uri) : activeDocument();
+    const document =
+      uri instanceof vscode.Uri && uri.scheme === "file"
+        ? await vscode.workspace.openTextDocument(uri)
+        : activeDocument();
     const paths = new Map((await marksOf(document)).map(({ tracker, path }) => [tracker, path]));
     for (const [tracker, path] of paths) await tracker.act(action, tracker.names.shown(path));
   };

@@ -30,9 +30,6 @@ export class Marks implements vscode.CodeLensProvider, vscode.HoverProvider, vsc
   private readonly added = vscode.window.createTextEditorDecorationType({
     isWholeLine: true,
     backgroundColor: color("diffEditor.insertedLineBackground"),
-    borderColor: color("editorGutter.addedBackground"),
-    borderStyle: "solid",
-    borderWidth: "0 0 0 2px",
     overviewRulerColor: color("editorOverviewRuler.addedForeground"),
     overviewRulerLane: vscode.OverviewRulerLane.Left,
     rangeBehavior: vscode.DecorationRangeBehavior.ClosedClosed,

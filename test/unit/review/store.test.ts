@@ -88,8 +88,8 @@ test("a store that cannot be written holds up no prompt, says so, and deletes no
   await until("the warning", () => chat.warnings.some((warning) => warning.includes("could not be stored")));
 });
 
-test("two windows share a store that a third was killed in", async () => {
-  const w = workspace(many(1500));
+test("two windows on a large tree share a store that a third was killed in", async () => {
+  const w = workspace(many(3200));
   const source = (name: string) => JSON.stringify(path.resolve("src/review", name));
   const script = `
     const [{ Tree }, { Store }, { LIMITS }] = await Promise.all([${["tree.ts", "store.ts", "snapshot.ts"].map(source).join()}].map((m) => import(m)));
@@ -99,7 +99,11 @@ test("two windows share a store that a third was killed in", async () => {
 
   const [one, two, before] = [w.chat("one"), w.chat("two", { window: w.newWindow() }), everything(w.at("d0"))];
   await Promise.all([one.turn(() => {}), two.turn(() => {})]);
-  await two.turn(() => fs.rmSync(w.at("d0"), { recursive: true }));
+  await two.turn(() => {
+    fs.rmSync(w.at("d0"), { recursive: true });
+    w.write({ "d19/3199": "last\n" });
+  });
+  assert.equal(two.listed().at(-1), "modified d19/3199");
   await two.undo();
   assert.deepEqual([everything(w.at("d0")), one.warnings, two.warnings], [before, [], []]);
 });
