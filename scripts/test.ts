@@ -1,5 +1,4 @@
 // usage: npm run test:only -- [--name PATTERN] [FILE or FOLDER]...
-import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import path from "node:path";
 import { pipeline } from "node:stream/promises";
@@ -8,7 +7,8 @@ import { spec, type TestEvent } from "node:test/reporters";
 import { parseArgs } from "node:util";
 import { AGENTS, installAgent } from "../test/support/agent-packages.js";
 import { findEditor } from "./editor/find.js";
-import { packageIfStale, REPOSITORY } from "./editor/vsix.js";
+import { loopbackNode } from "./editor/loopback.js";
+import { packageIfStale } from "./editor/vsix.js";
 
 const MINUTE = 60_000;
 const SUITES = ["test/unit", "test/view", "test/editor", "test/agents", "test/faults"];
@@ -29,11 +29,8 @@ const heavy = files.filter((file) => !light.includes(file) && !withAgents.includ
 /** Real agents get loopback as their only network where the machine allows it, so they are installed first. */
 async function prepareAgents(): Promise<void> {
   for (const id of AGENTS) if (id !== "gangway") await installAgent(id);
-  const loopbackNode = path.join(REPOSITORY, "scripts/editor/loopback-node.sh");
-  process.env.GANGWAY_NODE = process.execPath;
   // `run` starts each file with `process.execPath`, and has no option for another program.
-  if (spawnSync(loopbackNode, ["--version"]).status === 0) process.execPath = loopbackNode;
-  else console.warn("This machine gives no network namespace, so the real agents can reach its network.");
+  process.execPath = loopbackNode();
 }
 
 /** The events of all stages as one run, so that the report closes with one summary. */

@@ -17,7 +17,7 @@ export async function freePort(wanted = 0): Promise<number> {
 export const entryOf = ({ root }: CodeServer): string => path.join(root, "out/node/entry.js");
 
 export function spawnCodeServer(editor: CodeServer, port: number, args: string[], options: SpawnOptions): ChildProcess {
-  const quiet = ["--disable-telemetry", "--disable-update-check", "--disable-proxy"];
+  const quiet = ["--disable-telemetry", "--disable-update-check"];
   return spawn(editor.node, [entryOf(editor), "--bind-addr", `127.0.0.1:${port}`, ...quiet, ...args], options);
 }
 

@@ -2,6 +2,8 @@ import { after, test, type TestContext } from "node:test";
 import { inTime } from "./wait.js";
 
 const CASE_MS = 240_000;
+/** One fault often fails every case, each after its full wait. */
+const MAX_FAILURES = process.env.CI ? 5 : 2;
 
 interface Shared {
   screenshot(name: string): Promise<string>;
@@ -16,6 +18,7 @@ interface Shared {
  */
 export function sharing<T extends Shared>(open: () => Promise<T>) {
   let shared: T | undefined;
+  let failures = 0;
   const close = async (): Promise<void> => {
     await shared?.close();
     shared = undefined;
@@ -23,11 +26,16 @@ export function sharing<T extends Shared>(open: () => Promise<T>) {
   after(close);
   return (name: string, check: (shared: T, context: TestContext) => Promise<unknown>): void =>
     void test(name, async (context) => {
-      shared ??= await open();
+      if (failures >= MAX_FAILURES) throw new Error(`Not run, since ${failures} cases before it failed.`);
+      shared ??= await open().catch((error: unknown) => {
+        failures = MAX_FAILURES;
+        throw error;
+      });
       try {
         await inTime("the case to end", check(shared, context), CASE_MS);
         await shared.afterCase?.();
       } catch (error) {
+        failures++;
         context.diagnostic(await shared.screenshot(`failed-${name}`).catch(() => "No screenshot could be taken."));
         for (const text of (await shared.pageErrors?.().catch(() => []))?.slice(0, 3) ?? []) context.diagnostic(text);
         await close();

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 export { sleep };
 
 /** Generous, since a busy machine is no fault. A passing test never waits this long. */
-export const PATIENCE = Number(process.env.GANGWAY_PATIENCE ?? 45) * 1000;
+export const PATIENCE = Number(process.env.GANGWAY_PATIENCE ?? (process.env.CI ? 60 : 25)) * 1000;
 
 type Falsy = false | 0 | "" | null | undefined;
 

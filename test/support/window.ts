@@ -31,7 +31,7 @@ export interface Window {
   dispose(): Promise<void>;
 }
 
-const ALWAYS_BUILT_IN = ["theme-defaults", "theme-seti"];
+const ALWAYS_BUILT_IN = ["theme-defaults", "theme-seti", "node_modules"];
 
 function end(child: ChildProcess): void {
   if (child.pid && child.exitCode === null && child.signalCode === null) killWithDescendants(child.pid);
@@ -39,7 +39,7 @@ function end(child: ChildProcess): void {
 
 export async function openInBrowser(editor: CodeServer, options: WindowOptions): Promise<Window> {
   const { root, target, builtins, viewport } = options;
-  const args = [...options.args, "--auth", "none", "--ignore-last-opened"];
+  const args = [...options.args, "--auth", "none", "--ignore-last-opened", "--disable-proxy"];
   if (builtins !== "all") {
     const folders = [...ALWAYS_BUILT_IN, ...builtins].map((id) => path.join(editor.root, "lib/vscode/extensions", id));
     linkInto(path.join(root, "builtins"), folders);

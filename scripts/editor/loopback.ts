@@ -1,0 +1,11 @@
+import { spawnSync } from "node:child_process";
+import { fileURLToPath } from "node:url";
+
+/** A Node whose only network is loopback where the machine allows that, and otherwise this one. */
+export function loopbackNode(): string {
+  const standIn = fileURLToPath(new URL("loopback-node.sh", import.meta.url));
+  process.env.GANGWAY_NODE = process.execPath;
+  if (spawnSync(standIn, ["--version"]).status === 0) return standIn;
+  console.warn("This machine gives no network namespace, so the real agents can reach its network.");
+  return process.execPath;
+}
