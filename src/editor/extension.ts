@@ -1,95 +1,53 @@
+// Kept tiny, so that the chat's page starts loading before the rest of Gangway does.
 import * as vscode from "vscode";
-import type { Chat } from "../chats/chat.js";
-import type { ChatHost } from "../chats/host.js";
-import type { ChatHandle } from "../chats/ports.js";
-import type { AgentConnection } from "../client/connection.js";
-import { AgentCatalog, type AgentSources } from "./agents.js";
-import { activateBundledAgents } from "./bundled/index.js";
-import { registerChatCommands } from "./chat/chat-commands.js";
-import { ChatList } from "./chat/chat-list.js";
-import type { ViewListener } from "./chat/chat-view.js";
-import { History } from "./chat/history.js";
-import { editorBasics } from "./chat/host.js";
-import { carryOut } from "./chat/intents.js";
-import { Opener } from "./chat/opener.js";
-import { Overview } from "./chat/overview.js";
-import { Proposals } from "./chat/proposals.js";
-import { PANEL_VIEW, Surfaces, TAB_VIEW } from "./chat/surfaces.js";
-import { reportError } from "./commands.js";
-import { activateContext } from "./context/index.js";
-import type { OpenChats } from "./features.js";
-import { activateFiles } from "./files/index.js";
-import { activateMcp } from "./mcp/index.js";
-import { activateRegistry } from "./registry/index.js";
-import { activateReview } from "./review/index.js";
-import { activateTerminals } from "./terminals/index.js";
-import { activateWorkbench } from "./workbench/index.js";
+import { ChatPage, PANEL_VIEW, TAB_VIEW } from "./chat/page.js";
+import type { Gangway } from "./wiring.js";
 
-let running: ChatList | undefined;
+let loading: Promise<Gangway> | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
-  const { subscriptions } = context;
-  // Features need the chats, and chats need the features, so the first three get theirs late.
-  const agents = new AgentCatalog(context.globalState, () => agentSources);
-  const chats = (running = new ChatList(context.globalStorageUri.fsPath, agents, () => host));
-  const surfaces = new Surfaces(context, chats, agents, () => viewListener);
+  const load = (): Promise<Gangway> =>
+    (loading ??= import("./wiring.js").then(({ wire }) => {
+      standIns.dispose();
+      return wire(context);
+    }));
 
-  const connections = new vscode.EventEmitter<{ chat: ChatHandle; connection: AgentConnection }>();
-  const own = (chat: ChatHandle | undefined): Chat | undefined => chats.get(chat?.id);
-  const openChats: OpenChats = {
-    get active() {
-      return surfaces.active;
+  let panelResolved = (): void => {};
+  const showPanel = (): Promise<unknown> =>
+    Promise.all([
+      new Promise<void>((resolve) => (panelResolved = resolve)),
+      vscode.commands.executeCommand(`${PANEL_VIEW}.focus`),
+    ]);
+
+  const { commands } = (context.extension.packageJSON as { contributes: { commands: { command: string }[] } })
+    .contributes;
+  const standIns = vscode.Disposable.from(
+    ...commands.map(({ command }) =>
+      vscode.commands.registerCommand(command, async (...args: unknown[]) => {
+        if (command === "gangway.openChat" && !loading) await showPanel();
+        await load();
+        return vscode.commands.executeCommand(command, ...args);
+      }),
+    ),
+  );
+
+  const panel: vscode.WebviewViewProvider = {
+    resolveWebviewView(frame) {
+      const page = new ChatPage(frame.webview, context.extensionUri);
+      panelResolved();
+      void load().then(({ surfaces }) => surfaces.attachPanel(frame, page));
     },
-    get all() {
-      return chats.all;
-    },
-    show: (chat) => surfaces.show(own(chat)),
-    async reveal(chat, entryId) {
-      await surfaces.show(own(chat), { type: "reveal", entryId });
-    },
-    create: (agent, roots) => surfaces.create(agent, roots),
-    onDidConnect: connections.event,
-    onDidDelete: chats.onDidDelete,
   };
-
-  const agentSources: AgentSources = {
-    bundled: activateBundledAgents(context, openChats),
-    registry: activateRegistry(context, openChats, agents),
+  const tabs: vscode.WebviewPanelSerializer = {
+    deserializeWebviewPanel: async (frame, state) => (await load()).surfaces.restoreTab(frame, state),
   };
-  const workbench = activateWorkbench(context, openChats, agents);
-  const sources = activateContext(context, openChats);
-  const opener = new Opener(subscriptions, surfaces);
-  const proposals = new Proposals(subscriptions, chats, surfaces);
-  const overview = new Overview(subscriptions, chats, surfaces, agents, sources);
-
-  const host: ChatHost = {
-    ...editorBasics(context),
-    files: activateFiles(context),
-    terminals: activateTerminals(context),
-    trackChanges: activateReview(context, openChats),
-    toolServers: activateMcp(context, openChats),
-    launch: async (chat) => workbench.adjustLaunch(chat, await (await agents.refreshed(chat.agent)).launch(chat)),
-    connected: (chat, connection) => connections.fire({ chat, connection }),
-    propose: (proposal, signal) => proposals.add(proposal, signal),
-    follow: (location) => opener.follow(location),
-  };
-  const targets = { chats, surfaces, agents, opener, proposals, sources, workbench };
-  const viewListener: ViewListener = {
-    ready: (view) => overview.viewLoaded(view),
-    intent: (view, chat, intent) =>
-      void carryOut(intent, chat, view, targets).catch((error) => chat.signal.aborted || reportError(error)),
-  };
-
-  const history = new History(chats, surfaces, context.globalState);
-  subscriptions.push(
-    registerChatCommands(chats, surfaces, agents, history, context.workspaceState),
-    vscode.window.registerWebviewViewProvider(PANEL_VIEW, surfaces, {
-      webviewOptions: { retainContextWhenHidden: true },
-    }),
-    vscode.window.registerWebviewPanelSerializer(TAB_VIEW, surfaces),
+  context.subscriptions.push(
+    standIns,
+    vscode.window.registerWebviewViewProvider(PANEL_VIEW, panel, { webviewOptions: { retainContextWhenHidden: true } }),
+    vscode.window.registerWebviewPanelSerializer(TAB_VIEW, tabs),
   );
 }
 
 export async function deactivate(): Promise<void> {
-  await running?.shutDown();
+  await (await loading)?.chats.shutDown();
 }

@@ -1,4 +1,4 @@
-// What the editor's features get from the window's chats. `extension.ts` wires them together.
+// What the editor's features get from the window's chats. `wiring.ts` wires them together.
 import type * as vscode from "vscode";
 import type { AgentDefinition, ChatHandle } from "../chats/ports.js";
 import type { AgentConnection } from "../client/connection.js";

@@ -1,9 +1,8 @@
-import type * as vscode from "vscode";
 import type { Chat } from "../../chats/chat.js";
 import { Feed } from "../../chats/feed.js";
 import type { Unsubscribe } from "../../thread/emitter.js";
 import { Intent, type HostMessage } from "../../thread/messages.js";
-import { loadPage } from "./page.js";
+import type { ChatPage } from "./page.js";
 
 export interface ViewListener {
   /** The page has loaded, or loaded again, and holds nothing. */
@@ -19,33 +18,30 @@ export class ChatView {
   private isReady = false;
   /** What was asked of the page before it could listen. */
   private postponed: HostMessage[] = [];
-  private readonly messages: vscode.Disposable;
 
   constructor(
-    private readonly webview: vscode.Webview,
-    extensionUri: vscode.Uri,
+    private readonly page: ChatPage,
     private readonly listener: ViewListener,
-  ) {
-    this.messages = webview.onDidReceiveMessage((message: unknown) => this.receive(message));
-    loadPage(webview, extensionUri, "chat");
-  }
+  ) {}
 
   bind(chat: Chat): void {
     if (chat === this.chat) return;
+    const isFirst = !this.chat;
     this.chat = chat;
-    this.start();
+    if (isFirst) this.page.listen((message) => this.receive(message));
+    else this.start();
   }
 
   post(message: HostMessage): void {
     if (!this.feed) return void this.postponed.push(message);
     if (message.type === "reveal") this.feed.catchUp();
-    void this.webview.postMessage(message);
+    this.page.post(message);
   }
 
   dispose(): void {
     this.stop();
     this.isReady = false;
-    this.messages.dispose();
+    this.page.dispose();
   }
 
   private receive(message: unknown): void {
@@ -61,7 +57,7 @@ export class ChatView {
     this.stop();
     const { chat } = this;
     if (!chat || !this.isReady) return;
-    this.feed = new Feed(chat.conversation, chat.composer.draft, (message) => void this.webview.postMessage(message));
+    this.feed = new Feed(chat.conversation, chat.composer.draft, (message) => this.page.post(message));
     this.stopInserts = chat.composer.onInsert((text) => this.post({ type: "insert", text }));
     for (const message of this.postponed.splice(0)) this.post(message);
   }

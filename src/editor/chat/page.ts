@@ -1,4 +1,8 @@
 import * as vscode from "vscode";
+import type { HostMessage } from "../../thread/messages.js";
+
+export const PANEL_VIEW = "gangway.chat";
+export const TAB_VIEW = "gangway.chatTab";
 
 /** Loads `dist/webview/<name>.js` and its styles, under a policy that allows nothing remote and nothing inline. */
 export function loadPage(webview: vscode.Webview, extensionUri: vscode.Uri, name: string): void {
@@ -20,4 +24,32 @@ export function loadPage(webview: vscode.Webview, extensionUri: vscode.Uri, name
 </head>
 <body><div id="root"></div></body>
 </html>`;
+}
+
+/** A chat's page, which may load and speak before anything listens to it. */
+export class ChatPage implements vscode.Disposable {
+  private readonly unheard: unknown[] = [];
+  private listener = (message: unknown): void => void this.unheard.push(message);
+  private readonly subscription: vscode.Disposable;
+
+  constructor(
+    private readonly webview: vscode.Webview,
+    extensionUri: vscode.Uri,
+  ) {
+    this.subscription = webview.onDidReceiveMessage((message: unknown) => this.listener(message));
+    loadPage(webview, extensionUri, "chat");
+  }
+
+  listen(listener: (message: unknown) => void): void {
+    this.listener = listener;
+    for (const message of this.unheard.splice(0)) listener(message);
+  }
+
+  post(message: HostMessage): void {
+    void this.webview.postMessage(message);
+  }
+
+  dispose(): void {
+    this.subscription.dispose();
+  }
 }

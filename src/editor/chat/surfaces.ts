@@ -9,9 +9,8 @@ import type { AgentCatalog } from "../agents.js";
 import { reportError } from "../commands.js";
 import type { ChatList, Roots } from "./chat-list.js";
 import { ChatView, type ViewListener } from "./chat-view.js";
+import { ChatPage, PANEL_VIEW, TAB_VIEW } from "./page.js";
 
-export const PANEL_VIEW = "gangway.chat";
-export const TAB_VIEW = "gangway.chatTab";
 const LAYOUT = "layout.v1";
 /** Past this many, the chats that have rested longest close, so that their agents do not pile up. */
 const MAX_RESTING_CHATS = 6;
@@ -23,7 +22,7 @@ interface Layout {
 }
 
 /** Where each open chat is shown: in the side panel, one at a time, or in an editor tab of its own. */
-export class Surfaces implements vscode.WebviewViewProvider, vscode.WebviewPanelSerializer {
+export class Surfaces {
   panel: { frame: vscode.WebviewView; view: ChatView } | undefined;
   readonly tabs = new Map<Chat, { frame: vscode.WebviewPanel; view: ChatView }>();
   private current: Chat | undefined;
@@ -65,8 +64,8 @@ export class Surfaces implements vscode.WebviewViewProvider, vscode.WebviewPanel
     return isChatActive ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
   }
 
-  resolveWebviewView(frame: vscode.WebviewView): void {
-    const view = new ChatView(frame.webview, this.context.extensionUri, this.listener());
+  attachPanel(frame: vscode.WebviewView, page: ChatPage): void {
+    const view = new ChatView(page, this.listener());
     this.panel = { frame, view };
     frame.onDidChangeVisibility(() => this.publish());
     frame.onDidDispose(() => {
@@ -78,7 +77,7 @@ export class Surfaces implements vscode.WebviewViewProvider, vscode.WebviewPanel
   }
 
   /** The page keeps its chat's id as its state. */
-  async deserializeWebviewPanel(frame: vscode.WebviewPanel, state: unknown): Promise<void> {
+  async restoreTab(frame: vscode.WebviewPanel, state: unknown): Promise<void> {
     const id = (state as { chatId?: unknown } | undefined)?.chatId;
     const chat = typeof id === "string" ? await this.chats.open(id).catch(() => undefined) : undefined;
     if (chat && !this.tabs.has(chat)) this.addTab(chat, frame);
@@ -133,7 +132,7 @@ export class Surfaces implements vscode.WebviewViewProvider, vscode.WebviewPanel
   }
 
   private addTab(chat: Chat, frame: vscode.WebviewPanel): void {
-    const view = new ChatView(frame.webview, this.context.extensionUri, this.listener());
+    const view = new ChatView(new ChatPage(frame.webview, this.context.extensionUri), this.listener());
     frame.iconPath = vscode.Uri.joinPath(this.context.extensionUri, "media", "icon.png");
     this.tabs.set(chat, { frame, view });
     frame.onDidChangeViewState(() => {

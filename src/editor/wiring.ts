@@ -1,0 +1,90 @@
+import * as vscode from "vscode";
+import type { Chat } from "../chats/chat.js";
+import type { ChatHost } from "../chats/host.js";
+import type { ChatHandle } from "../chats/ports.js";
+import type { AgentConnection } from "../client/connection.js";
+import { AgentCatalog, type AgentSources } from "./agents.js";
+import { activateBundledAgents } from "./bundled/index.js";
+import { registerChatCommands } from "./chat/chat-commands.js";
+import { ChatList } from "./chat/chat-list.js";
+import type { ViewListener } from "./chat/chat-view.js";
+import { History } from "./chat/history.js";
+import { editorBasics } from "./chat/host.js";
+import { carryOut } from "./chat/intents.js";
+import { Opener } from "./chat/opener.js";
+import { Overview } from "./chat/overview.js";
+import { Proposals } from "./chat/proposals.js";
+import { Surfaces } from "./chat/surfaces.js";
+import { reportError } from "./commands.js";
+import { activateContext } from "./context/index.js";
+import type { OpenChats } from "./features.js";
+import { activateFiles } from "./files/index.js";
+import { activateMcp } from "./mcp/index.js";
+import { activateRegistry } from "./registry/index.js";
+import { activateReview } from "./review/index.js";
+import { activateTerminals } from "./terminals/index.js";
+import { activateWorkbench } from "./workbench/index.js";
+
+export interface Gangway {
+  chats: ChatList;
+  surfaces: Surfaces;
+}
+
+/** Puts the parts together, and does nothing else. */
+export function wire(context: vscode.ExtensionContext): Gangway {
+  const { subscriptions } = context;
+  // Features need the chats, and chats need the features, so the first three get theirs late.
+  const agents = new AgentCatalog(context.globalState, () => agentSources);
+  const chats = new ChatList(context.globalStorageUri.fsPath, agents, () => host);
+  const surfaces = new Surfaces(context, chats, agents, () => viewListener);
+
+  const connections = new vscode.EventEmitter<{ chat: ChatHandle; connection: AgentConnection }>();
+  const own = (chat: ChatHandle | undefined): Chat | undefined => chats.get(chat?.id);
+  const openChats: OpenChats = {
+    get active() {
+      return surfaces.active;
+    },
+    get all() {
+      return chats.all;
+    },
+    show: (chat) => surfaces.show(own(chat)),
+    async reveal(chat, entryId) {
+      await surfaces.show(own(chat), { type: "reveal", entryId });
+    },
+    create: (agent, roots) => surfaces.create(agent, roots),
+    onDidConnect: connections.event,
+    onDidDelete: chats.onDidDelete,
+  };
+
+  const agentSources: AgentSources = {
+    bundled: activateBundledAgents(context, openChats),
+    registry: activateRegistry(context, openChats, agents),
+  };
+  const workbench = activateWorkbench(context, openChats, agents);
+  const sources = activateContext(context, openChats);
+  const opener = new Opener(subscriptions, surfaces);
+  const proposals = new Proposals(subscriptions, chats, surfaces);
+  const overview = new Overview(subscriptions, chats, surfaces, agents, sources);
+
+  const host: ChatHost = {
+    ...editorBasics(context),
+    files: activateFiles(context),
+    terminals: activateTerminals(context),
+    trackChanges: activateReview(context, openChats),
+    toolServers: activateMcp(context, openChats),
+    launch: async (chat) => workbench.adjustLaunch(chat, await (await agents.refreshed(chat.agent)).launch(chat)),
+    connected: (chat, connection) => connections.fire({ chat, connection }),
+    propose: (proposal, signal) => proposals.add(proposal, signal),
+    follow: (location) => opener.follow(location),
+  };
+  const targets = { chats, surfaces, agents, opener, proposals, sources, workbench };
+  const viewListener: ViewListener = {
+    ready: (view) => overview.viewLoaded(view),
+    intent: (view, chat, intent) =>
+      void carryOut(intent, chat, view, targets).catch((error) => chat.signal.aborted || reportError(error)),
+  };
+
+  const history = new History(chats, surfaces, context.globalState);
+  subscriptions.push(registerChatCommands(chats, surfaces, agents, history, context.workspaceState));
+  return { chats, surfaces };
+}
