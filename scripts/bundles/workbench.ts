@@ -1,6 +1,7 @@
 import { cp, mkdir, readFile, writeFile } from "node:fs/promises";
-import { build, type Plugin } from "esbuild";
+import type { Plugin } from "esbuild";
 import { FOR_NODE } from "./common.js";
+import { build } from "./notices.js";
 
 const SDK = "@agentclientprotocol/sdk";
 

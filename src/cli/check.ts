@@ -4,7 +4,8 @@ import { describeError } from "../client/errors.js";
 import type { WireTap } from "../client/tap.js";
 import { anchorLaunch } from "../inspect/check/anchor.js";
 import { EXIT_CODES, formatJUnit, formatResult, formatSummary } from "../inspect/check/report.js";
-import { CHECK_NOTICE, checkAgent, DEFAULT_TIMEOUT_MS, surroundingsOf, type Report } from "../inspect/check/run.js";
+import { CHECK_NOTICE, checkAgent, DEFAULT_TIMEOUT_MS, type Report } from "../inspect/check/run.js";
+import { surroundingsOf } from "../inspect/surroundings.js";
 import { formatTrace } from "../inspect/trace.js";
 
 const USAGE = `Usage: gangway check [options] -- COMMAND [ARGUMENT...]
@@ -71,7 +72,7 @@ async function check(args: string[]): Promise<number> {
   process.stdout.write(`${format(report)}\n`);
   if (values.trace) {
     const trace = { agent: report.agent.name ?? "Agent", lines: tap?.lines ?? [] };
-    await writeFile(values.trace, formatTrace(trace, surroundingsOf(launch)));
+    await writeFile(values.trace, formatTrace(trace, surroundingsOf(launch, process.cwd())));
   }
   return EXIT_CODES[report.outcome];
 }

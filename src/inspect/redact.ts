@@ -1,6 +1,6 @@
 // Removes secrets from a connection's lines: first from the fields that hold them, then from wherever they were echoed.
 import { stripVTControlCharacters } from "node:util";
-import type { AgentLaunch } from "../client/launch.js";
+
 import type { TapLine } from "../client/tap.js";
 import { idKey, isObject, kindOf, listAt, parseJson, pick, textAt, type JsonObject } from "./message.js";
 import { isSecretName, REDACTED, Secrets } from "./secrets.js";
@@ -28,12 +28,17 @@ const STREAMED = [
   "params.update._meta.terminal_output_delta",
 ];
 
-/** What is known of the agent's start. Its environment is `inherited` under `env`. */
-export type Surroundings = Pick<AgentLaunch, "args" | "env"> & { inherited?: NodeJS.ProcessEnv };
+/** What is known of the agent's start. */
+export interface Surroundings {
+  args?: readonly string[];
+  /** Set for this agent, so any of them may be a secret. */
+  variables?: [name: string, value: string][];
+  inherited?: NodeJS.ProcessEnv;
+}
 
-export function learnSecrets({ args = [], env = {}, inherited = {} }: Surroundings): Secrets {
+export function learnSecrets({ args = [], variables = [], inherited = {} }: Surroundings): Secrets {
   const secrets = new Secrets();
-  for (const [name, value] of Object.entries(env)) secrets.addSetting(name, value);
+  for (const [name, value] of variables) secrets.addSetting(name, value);
   for (const [name, value = ""] of Object.entries(inherited)) {
     if (isSecretName(name)) secrets.add(value);
     else secrets.addShaped(value);
@@ -107,7 +112,7 @@ function blankAll(value: unknown, name: string, secrets: Secrets, keepVocabulary
   const blank = (text: string, key: string): string => {
     if (keepVocabulary && /^(?:methodId|providerId|apiType)$/.test(key)) return text;
     if (/^(?:name|email|organization)$/.test(key)) secrets.add(text);
-    else if (key !== "label" && key !== "description") secrets.addSetting(isSecretName(name) ? name : key, text);
+    else if (key !== "label" && key !== "description") secrets.addSetting(key || name, text);
     return REDACTED;
   };
   return mapStrings(value, blank, false, keepVocabulary);
@@ -116,6 +121,8 @@ function blankAll(value: unknown, name: string, secrets: Secrets, keepVocabulary
 function blankFields(value: unknown, key: string, secrets: Secrets, depth: number): unknown {
   if (depth > MAX_DEPTH) return REDACTED;
   if (isSecretName(key) || PRIVATE_KEY.test(key)) return blankAll(value, key, secrets, false);
+  // A form's description has fields such as `email` and `password`, and holds no answer.
+  if (key === "requestedSchema") return value;
   // An attached file in base64 cannot be searched.
   if (key === "blob" && typeof value === "string") return "";
   if (VARIABLES_KEY.test(key) && typeof value === "object") return blankVariables(value, secrets);

@@ -9,6 +9,8 @@ const MIN_SETTING_CHARS = 8;
 /** Enough of a very long secret, such as a key file, to find it by. Its lines are learnt too. */
 const MAX_SECRET_CHARS = 4096;
 
+const NO_SECRETS = new Set([REDACTED, "true", "false", "null", "none"]);
+
 const NAME = String.raw`(?:token|secret|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret|auth|license|[_-])[_-]?key|authorization|cookie|[_-](?:pass|pwd|pat|dsn))`;
 const SECRET_NAME = new RegExp(`${NAME}(?:[_-]?(?:id|value|\\d+))?$`, "i");
 
@@ -47,7 +49,7 @@ export class Secrets {
       parts.push(...value.split(/\r?\n/).filter((line) => line.length >= 2 * MIN_SETTING_CHARS));
     for (const part of parts) {
       const secret = part.trim().slice(0, MAX_SECRET_CHARS);
-      if (secret.length < MIN_SECRET_CHARS || secret === REDACTED) continue;
+      if (secret.length < MIN_SECRET_CHARS || NO_SECRETS.has(secret.toLowerCase())) continue;
       const base64 = Buffer.from(secret).toString("base64").replace(/=+$/, "");
       const inUrl = new URLSearchParams({ "": secret }).toString().slice(1);
       for (const form of [secret, JSON.stringify(secret).slice(1, -1), inUrl, inUrl.replaceAll("+", "%20"), base64]) {

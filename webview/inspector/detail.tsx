@@ -56,7 +56,7 @@ function Pane({ row, text, clipped, findings, inChat }: Detail): JSX.Element {
             <div>
               {field && <code>{field}</code>} {problem} {mend}
               <button class="link" title="Open the specification" onClick={() => send({ type: "openRule", rule })}>
-                {title} ({rule})
+                Rule {rule}: {title}
               </button>
             </div>
           </div>

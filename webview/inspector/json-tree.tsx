@@ -39,7 +39,7 @@ function Branch({ name, value, path, depth, flagged }: NodeProps & { value: obje
   const [open, setOpen] = useState(depth === 0 || holdsFinding || (depth < OPEN_DEPTH && !isWide));
   const [limit, setLimit] = useState(PAGE);
   const pathOf = (key: string): string => (isList ? `${path}[${key}]` : path ? `${path}.${key}` : key);
-  const size = isList ? `[${children.length || ""}]` : `{${children.length && !open ? "…" : ""}}`;
+  const size = isList ? `[${children.length || ""}]` : !children.length ? "{}" : open ? "" : "{…}";
   return (
     <div>
       {depth > 0 && (

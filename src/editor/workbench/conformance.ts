@@ -54,7 +54,7 @@ export class Conformance implements vscode.Disposable {
       const report = await checkAgent(launch, {
         signal: stopped.signal,
         onStart: (tap) =>
-          (source = this.sources.addLive(tap, launch, { agent: agent.name, note: "conformance check" })),
+          (source = this.sources.addLive(tap, launch, chat.roots[0], { agent: agent.name, note: "conformance check" })),
         onResult: (result) => record(run, items.get(result.id), result),
       });
       const summary = formatSummary(report);

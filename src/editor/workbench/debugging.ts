@@ -5,12 +5,15 @@ import type { AgentConnection } from "../../client/connection.js";
 import type { AgentLaunch } from "../../client/launch.js";
 import type { KnownAgent } from "../features.js";
 
+const LISTEN_MS = 2000;
 const LISTENING = /^Debugger listening on ws:\/\/127\.0\.0\.1:(\d+)\//;
 
 /** Runs the agents of chosen chats under VS Code's debugger, through restarts, until the user disconnects it. */
 export class Debugging {
   /** The launch configuration to attach with. A Node agent needs none. */
   private readonly chats = new WeakMap<ChatHandle, { configuration: string | undefined }>();
+
+  constructor(private readonly extensionPath: string) {}
 
   async start(chat: ChatHandle, { entry }: KnownAgent): Promise<void> {
     let configuration = entry && "debugConfiguration" in entry ? entry.debugConfiguration : undefined;
@@ -26,14 +29,14 @@ export class Debugging {
     if (!debugged) return launch;
     if (debugged.configuration) return { ...launch, patient: true };
     // NODE_OPTIONS would also stop every Node program that the agent starts.
-    const args = ["--inspect-brk=127.0.0.1:0", ...(launch.args ?? [])];
-    return { ...launch, args, env: { ...launch.env, JITI_SOURCE_MAPS: "1" }, patient: true };
+    return { ...launch, args: ["--inspect-brk=127.0.0.1:0", ...(launch.args ?? [])], patient: true };
   }
 
   connected(chat: ChatHandle, connection: AgentConnection): void {
     const debugged = this.chats.get(chat);
     if (!debugged || !connection.launch.patient) return;
-    if (debugged.configuration) return void this.attach(chat, connection, debugged.configuration);
+    const { configuration } = debugged;
+    if (configuration) return void stirring(connection).then(() => this.attach(chat, connection, configuration));
     const stop = connection.tap.onLine(({ channel, text }) => {
       const port = channel === "stderr" && LISTENING.exec(text)?.[1];
       if (!port) return;
@@ -49,7 +52,7 @@ export class Debugging {
         autoAttachChildProcesses: false,
         internalConsoleOptions: "neverOpen",
         resolveSourceMapLocations: ["**", "!**/node_modules/**"],
-        skipFiles: ["<node_internals>/**"],
+        skipFiles: ["<node_internals>/**", path.join(this.extensionPath, "**")],
       });
     });
   }
@@ -59,6 +62,7 @@ export class Debugging {
     connection: AgentConnection,
     configuration: string | vscode.DebugConfiguration,
   ): Promise<void> {
+    if (connection.signal.aborted) return;
     const name = typeof configuration === "string" ? configuration : configuration.name;
     let session: vscode.DebugSession | undefined;
     const listeners = vscode.Disposable.from(
@@ -77,6 +81,18 @@ export class Debugging {
     chat.notice("error", `The debugger could not attach with "${name}". The agent restarts without it.`);
     await chat.reconnect().catch(() => {});
   }
+}
+
+/** Some debuggers try to connect only once, and an agent that waits for its debugger says nothing. */
+function stirring({ tap }: AgentConnection): Promise<void> {
+  return new Promise((resolve) => {
+    const go = (): void => {
+      stop();
+      resolve();
+    };
+    const stop = tap.onLine(({ channel }) => channel === "in" && go());
+    setTimeout(go, LISTEN_MS);
+  });
 }
 
 function runsOnNode({ command }: AgentLaunch): boolean {

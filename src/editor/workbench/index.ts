@@ -20,7 +20,7 @@ export interface Workbench {
 
 export function activateWorkbench(context: vscode.ExtensionContext, chats: OpenChats, agents: Agents): Workbench {
   const sources = new Sources();
-  const debugging = new Debugging();
+  const debugging = new Debugging(context.extensionPath);
   let loading: Promise<Toolbox> | undefined;
   const toolbox = (): Promise<Toolbox> =>
     (loading ??= import("./toolbox.js").then(({ createToolbox }) => createToolbox(context, chats, agents, sources)));
@@ -29,7 +29,7 @@ export function activateWorkbench(context: vscode.ExtensionContext, chats: OpenC
     const send: Source["send"] = (method, params, isNotification) =>
       isNotification ? connection.agent.notify(method, params) : connection.agent.request(method, params);
     const note = new Date().toLocaleTimeString();
-    const source = sources.addLive(connection.tap, connection.launch, {
+    const source = sources.addLive(connection.tap, connection.launch, connection.cwd, {
       agent: chat.agent.name,
       note,
       chatId: chat.id,

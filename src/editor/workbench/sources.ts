@@ -1,7 +1,6 @@
 import * as vscode from "vscode";
 import type { AgentLaunch } from "../../client/launch.js";
 import { MAX_TAP_CHARS, type TapLine, type WireTap } from "../../client/tap.js";
-import type { Surroundings } from "../../inspect/redact.js";
 
 export const MAX_ENDED = 8;
 
@@ -14,7 +13,8 @@ export interface Source {
   state: "live" | "ended" | "trace";
   log: { readonly lines: readonly TapLine[] };
   tap?: WireTap;
-  surroundings: Surroundings;
+  /** Tells an export which secrets to look for. */
+  start?: { launch: AgentLaunch; cwd: string };
   chatId?: string;
   /** Of a trace. */
   path?: string;
@@ -31,10 +31,11 @@ export class Sources implements vscode.Disposable {
 
   addLive(
     tap: WireTap,
-    { args, env }: AgentLaunch,
+    { command, args, env }: AgentLaunch,
+    cwd: string,
     fields: Pick<Source, "agent" | "note" | "chatId" | "send">,
   ): Source {
-    return this.add({ ...fields, state: "live", log: tap, tap, surroundings: { args, env, inherited: process.env } });
+    return this.add({ ...fields, state: "live", log: tap, tap, start: { launch: { command, args, env }, cwd } });
   }
 
   add(fields: Omit<Source, "id">): Source {

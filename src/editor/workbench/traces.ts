@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import path from "node:path";
 import * as vscode from "vscode";
+import { surroundingsOf } from "../../inspect/surroundings.js";
 import { formatTrace, readTrace } from "../../inspect/trace.js";
 import type { OpenChats } from "../features.js";
 import { plain } from "../plain.js";
@@ -20,7 +21,8 @@ export async function exportTrace(source: Source | undefined, target: unknown): 
       ? target
       : await vscode.window.showSaveDialog({ title: "Export Trace", defaultUri, filters });
   if (!uri) return;
-  const text = formatTrace({ agent: source.agent, lines: source.log.lines }, source.surroundings);
+  const surroundings = source.start ? surroundingsOf(source.start.launch, source.start.cwd) : {};
+  const text = formatTrace({ agent: source.agent, lines: source.log.lines }, surroundings);
   await vscode.workspace.fs.writeFile(uri, Buffer.from(text));
   const done = `Exported ${path.basename(uri.fsPath)}. Keys and account details are redacted; prompts and file contents are in it.`;
   void vscode.window
@@ -36,7 +38,7 @@ export async function openTrace(file: unknown, sources: Sources): Promise<Source
   const note = path.basename(uri.fsPath);
   if (trace.torn)
     void vscode.window.showWarningMessage(plain(`The last record of ${note} is incomplete, and was left out.`));
-  return sources.add({ agent: trace.agent, note, state: "trace", log: trace, surroundings: {}, path: uri.fsPath });
+  return sources.add({ agent: trace.agent, note, state: "trace", log: trace, path: uri.fsPath });
 }
 
 export async function replayTrace(

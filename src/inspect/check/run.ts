@@ -8,6 +8,7 @@ import { textAt } from "../message.js";
 import { Recording } from "../recording.js";
 import { learnSecrets, type Surroundings } from "../redact.js";
 import { describeFault, RULES, type Level } from "../rules.js";
+import { surroundingsOf } from "../surroundings.js";
 import { ADVERTISED } from "./advertised.js";
 import { CLOSING, OPENING, SETTINGS } from "./baseline.js";
 import { Probe, Timeout } from "./probe.js";
@@ -55,10 +56,6 @@ const STEPS = [...OPENING, ...SETTINGS, ...ADVERTISED, ...CLOSING];
 const RULE_CHECKS = Object.entries(RULES).map(([rule, { title, level }]) => ({ id: `messages/${rule}`, title, level }));
 export const CHECKS: readonly Check[] = [...STEPS, ...RULE_CHECKS];
 
-export function surroundingsOf({ args, env }: AgentLaunch): Surroundings {
-  return { args, env, inherited: process.env };
-}
-
 export async function checkAgent(launch: AgentLaunch, options: CheckOptions = {}): Promise<Report> {
   const scratch = await realpath(await mkdtemp(join(tmpdir(), "gangway-check-")));
   const [cwd, other] = [join(scratch, "work"), join(scratch, "other")];
@@ -69,7 +66,7 @@ export async function checkAgent(launch: AgentLaunch, options: CheckOptions = {}
   options.signal?.addEventListener("abort", stop);
   options.onStart?.(probe.tap);
   try {
-    return await runSteps(trial, surroundingsOf(launch), options);
+    return await runSteps(trial, surroundingsOf(launch, cwd), options);
   } finally {
     options.signal?.removeEventListener("abort", stop);
     trial.mcp.close();

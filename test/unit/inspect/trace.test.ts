@@ -126,7 +126,7 @@ test("secrets planted in every place that we know of are absent from an export",
   ];
   const surroundings = {
     args: ["--password", flag],
-    env: { WHATEVER: launched },
+    variables: Object.entries({ WHATEVER: launched }),
     inherited: { OPENAI_API_KEY: inherited, HOME: "/work" },
   };
   const exported = formatTrace({ agent: "a", lines: tapped(lines) }, surroundings);
@@ -152,16 +152,26 @@ test("redaction leaves an ordinary conversation as it was, even where a variable
     result: { stopReason: "end_turn", usage: { totalTokens: 3, inputTokens: 2, outputTokens: 1 } },
   });
   const lines = tapped([
-    ...opening(),
+    ...opening({ elicitation: { form: {} } }),
     prompt(2),
     say(code),
     update({ sessionUpdate: "tool_call", toolCallId: "t", title: "Read /work/a.ts", status: "completed" }),
+    fromAgent({
+      id: 1,
+      method: "elicitation/create",
+      params: {
+        sessionId: "s",
+        mode: "form",
+        message: "Who?",
+        requestedSchema: { properties: { email: { type: "string" }, token: { type: "string" } } },
+      },
+    }),
     stop(2),
     prompt(3),
     usage,
   ]);
   const redacted = redact(lines, {
-    env: { STAGE: "completed", HOME: "/work/a.ts", DEBUG: "1" },
+    variables: Object.entries({ STAGE: "completed", HOME: "/work/a.ts", DEBUG: "1" }),
     inherited: { PWD: "/work", OLDPWD: "/work" },
   });
   assert.deepEqual(redacted, lines);
