@@ -158,9 +158,9 @@ function start(
   const redirect = withInput ? "2>&1" : "2>&1 </dev/null";
   const options = { cwd, env: childEnvironment({ ...NO_PAGERS, PWD: cwd, ...own }) };
   if (literal) return spawnTree("/bin/sh", ["-c", `exec "$@" ${redirect}`, "sh", command, ...args], options);
+  if (!existsSync("/bin/bash")) return spawnTree("/bin/sh", ["-c", `exec ${redirect}; ${command}`], options);
+  // Node's pipes are sockets, which Linux will not open by name. A real pipe costs a process, so it comes on demand.
+  const relay = /\/dev\/std(out|err)/.test(command) ? "> >(exec cat) " : "";
   // Models write for bash. It would take a socket on its input for a remote login and read ~/.bashrc.
-  const line = ["-c", `exec ${redirect}; ${command}`];
-  return existsSync("/bin/bash")
-    ? spawnTree("/bin/bash", ["--norc", ...line], options)
-    : spawnTree("/bin/sh", line, options);
+  return spawnTree("/bin/bash", ["--norc", "-c", `exec ${relay}${redirect}; ${command}`], options);
 }

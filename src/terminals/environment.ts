@@ -1,7 +1,7 @@
 const EDITOR_PREFIX = /^(ELECTRON|VSCODE|CODE_SERVER)_/i;
 /** These names could be the user's own, so they go only when an editor has set its other variables. */
 const EDITOR_NAMES =
-  /^((HASHED_|SUDO_)?PASSWORD(_HASH)?|CS_DISABLE_\w+|NODE_EXEC_PATH|NODE_CHANNEL_\w+|CHROME_DESKTOP|APPLICATION_INSIGHTS_NO_\w+)$/;
+  /^((HASHED_|SUDO_)?PASSWORD(_HASH)?|CS_DISABLE_\w+|EXTENSIONS_GALLERY|NODE_EXEC_PATH|NODE_CHANNEL_\w+|CHROME_DESKTOP|APPLICATION_INSIGHTS_NO_\w+)$/;
 /** The editor's helpers for `BROWSER` and `GIT_ASKPASS` fail without its variables. */
 const EDITOR_HELPER = /[\\/](helpers[\\/]browser\.(sh|cmd)|git[\\/]dist[\\/](ssh-)?askpass\.sh)$/;
 

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { resolveLinks, within } from "../../chats/paths.js";
+import { resolveLinks, within } from "../../client/paths.js";
 import type { TextFiles } from "../../chats/ports.js";
 import { assertWithinLimit } from "./disk.js";
 import { fileDocuments, findDocument, sameLines } from "./documents.js";
@@ -11,7 +11,8 @@ const MAX_REMEMBERED_CHARS = 32 * 1024 * 1024;
 
 /** What the agent believes that a file holds. */
 interface Belief {
-  text: string;
+  /** Undefined for a missing file. */
+  text: string | undefined;
   /** On the clock of `Typing`. */
   at: number;
   /** `merged` is a write that had to be joined with the user's text. */
@@ -32,7 +33,7 @@ export class ChatFiles implements TextFiles {
   async read(path: string): Promise<string | undefined> {
     const at = this.typing.now;
     const text = await this.peek(path);
-    this.remember(keyOf(path), { text: text ?? "", at, from: "read" });
+    this.remember(keyOf(path), { text, at, from: "read" });
     return text;
   }
 
@@ -79,7 +80,7 @@ export class ChatFiles implements TextFiles {
   private remember(key: string, belief: Belief): void {
     this.forget(key);
     this.beliefs.set(key, belief);
-    this.rememberedChars += belief.text.length;
+    this.rememberedChars += belief.text?.length ?? 0;
     for (const oldest of this.beliefs.keys()) {
       if (this.rememberedChars <= MAX_REMEMBERED_CHARS) break;
       this.forget(oldest);
@@ -87,7 +88,7 @@ export class ChatFiles implements TextFiles {
   }
 
   private forget(key: string): void {
-    this.rememberedChars -= this.beliefs.get(key)?.text.length ?? 0;
+    this.rememberedChars -= this.beliefs.get(key)?.text?.length ?? 0;
     this.beliefs.delete(key);
   }
 }

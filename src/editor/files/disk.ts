@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { access, mkdir, open, rename, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { resolveLinks } from "../../chats/paths.js";
+import { resolveLinks } from "../../client/paths.js";
 
 /** Agents built on the ACP SDK close the connection on a message over 32 MiB, and JSON adds to the size. */
 export const MAX_FILE_BYTES = 16 * 1024 * 1024;

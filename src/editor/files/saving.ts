@@ -5,18 +5,25 @@ import { withEndingsOf } from "../../review/merge.js";
 import { assertWritable, readBytes, writeBytes } from "./disk.js";
 import { editsTowards } from "./documents.js";
 import { decode, type Decoded, encode, readText } from "./encoding.js";
+import { Queues } from "./queues.js";
 
 /**
  * VS Code saves without formatting only in the active editor, and never over a newer file. Both are settings that
  * depend on the language, so the manifest declares two hidden languages, which a document wears while it is saved.
  */
 const LANGUAGES = { saving: "gangway-saving", overwriting: "gangway-overwriting" };
+/** A save that began during another would take the hidden language for the document's own. */
+const saves = new Queues<vscode.TextDocument>();
 
 /**
  * Saves with no formatter, keeping mixed line endings and undecodable bytes, which the editor's own save does not.
  * Rejects with the reason. Without `overwrite`, a file that changed on disk since the document was loaded is one.
  */
-export async function saveUnformatted(document: vscode.TextDocument, { overwrite = false } = {}): Promise<void> {
+export function saveUnformatted(document: vscode.TextDocument, { overwrite = false } = {}): Promise<void> {
+  return saves.run(document, () => saveExactly(document, overwrite));
+}
+
+async function saveExactly(document: vscode.TextDocument, overwrite: boolean): Promise<void> {
   if (!document.isDirty) return;
   const path = document.uri.fsPath;
   await assertWritable(path);

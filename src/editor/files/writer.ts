@@ -6,6 +6,7 @@ import { merge, withEndingsOf } from "../../review/merge.js";
 import { assertWritable, writeBytes } from "./disk.js";
 import { findDocument, hasTab, sameLines, setText } from "./documents.js";
 import { encode, readText } from "./encoding.js";
+import { Queues } from "./queues.js";
 import { saveUnformatted } from "./saving.js";
 import type { Typing } from "./typing.js";
 
@@ -18,30 +19,32 @@ const bufferWrites = new vscode.EventEmitter<{ document: vscode.TextDocument; be
 /** Fires when an agent's write has changed a buffer, before that is saved, with the whole text around the edit. */
 export const onDidWriteBuffer = bufferWrites.event;
 
-/** The text that the agent built its own from. Undefined means the disk. */
-export type Basis = (document: vscode.TextDocument | undefined) => { text: string; fromDisk?: boolean } | undefined;
+/** The text that the agent built its own from. */
+export interface Base {
+  /** Undefined if the agent found no file. */
+  text: string | undefined;
+  /** It did not come through us, so the agent may be writing the disk as well. */
+  fromDisk?: boolean;
+}
+
+/** Undefined means the disk as it is now. */
+export type Basis = (document: vscode.TextDocument | undefined) => Base | undefined;
 
 /** All of the window's writes and saves, one at a time for each file. */
 export class Writer {
-  private readonly queues = new Map<string, Promise<unknown>>();
+  private readonly queues = new Queues<string>();
 
   constructor(private readonly typing: Typing) {}
 
   /** Resolves to the text that the file holds now. Rejects with the reason, and then has changed nothing. */
   async write(path: string, content: string, basis: Basis): Promise<string> {
-    const text = await this.inTurn(path, () => this.attempt(path, content, basis));
+    const text = await this.queues.run(path, () => this.attempt(path, content, basis));
     if (!sameLines(text, content)) this.guardAgainstEcho(path, content, text).catch(() => {});
     return text;
   }
 
   save(document: vscode.TextDocument): Promise<void> {
-    return this.inTurn(document.uri.fsPath, () => saveUnformatted(document));
-  }
-
-  private inTurn<T>(path: string, work: () => Promise<T>): Promise<T> {
-    const result = (this.queues.get(path) ?? Promise.resolve()).then(work, work);
-    this.queues.set(path, result);
-    return result.finally(() => this.queues.get(path) === result && this.queues.delete(path));
+    return this.queues.run(document.uri.fsPath, () => saveUnformatted(document));
   }
 
   /** Starts again whenever the user types between our look at the document and our change to it. */
@@ -61,6 +64,9 @@ export class Writer {
       let mine = disk?.text;
       if (dirty) mine = diverged && !echoed ? joined(path, origin, shown, disk.text) : shown;
       else if (echoed && base?.fromDisk && document && hasTab(document)) mine = shown;
+      if (base && base.text === undefined && mine && !echoed) {
+        throw new Error(`${path} was not written: it has been created since it was found missing. Read it first.`);
+      }
       const ancestor = base?.text ?? (dirty && echoed ? origin : undefined) ?? disk?.text ?? mine;
       const merged = mine === undefined || ancestor === undefined ? theirs : joined(path, ancestor, mine, theirs);
       const text = disk ? withEndingsOf(disk.text, merged) : merged;
@@ -70,32 +76,17 @@ export class Writer {
       if (document && dirty) {
         if (!(await editBuffer(document, text))) continue;
         await saveUnformatted(document, { overwrite: diverged || !base || base.fromDisk }).catch(async (error) => {
-          await editBuffer(document, merge(text, document.getText(), shown).text);
+          const undone = merge(text, document.getText(), shown);
+          if (undone.conflicts.length === 0) await editBuffer(document, undone.text);
           throw error;
         });
       } else {
         if (!disk?.bytes.equals(bytes)) await writeBytes(path, bytes);
-        if (document && hasTab(document)) await this.awaitReload(document, shown, text);
+        if (document && hasTab(document)) await bringUpToDate(document, shown, text);
       }
       return text;
     }
     throw new Error(`${path} was not written: the editor refused the change. The file may be read-only there.`);
-  }
-
-  /** A clean document follows the disk only when a watcher tells it to, and no longer once the user types. */
-  private async awaitReload(document: vscode.TextDocument, shown: string, text: string): Promise<void> {
-    for (const deadline = Date.now() + RELOAD_MS; Date.now() < deadline; await sleep(POLL_MS)) {
-      if (document.isClosed || document.isDirty || document.getText() !== shown || sameLines(shown, text)) break;
-    }
-    for (let round = 0; round < ATTEMPTS && !document.isClosed; round++) {
-      if (!document.isDirty && (document.getText() !== shown || sameLines(shown, text))) return;
-      const disk = await readText(document.uri.fsPath);
-      // If the file has moved on or the user typed on a changed line, the editor's own conflict handling takes over.
-      if (disk?.text !== text) return;
-      const { text: both, conflicts } = merge(shown, document.getText(), text);
-      if (conflicts.length > 0) return;
-      if (await editBuffer(document, both)) return saveUnformatted(document, { overwrite: true }).catch(() => {});
-    }
   }
 
   /** If the agent's own write of `content` lands after ours, it drops the user's part of `text`, so we put that back. */
@@ -114,7 +105,7 @@ export class Writer {
         const { mtimeMs, size } = await stat(path);
         if (mtimeMs === checked || size === 0) continue;
         checked = mtimeMs;
-        const restored = await this.inTurn(path, async () => {
+        const restored = await this.queues.run(path, async () => {
           const disk = await readText(path);
           if (!disk || saved.signal.aborted || !sameLines(disk.text, content)) return false;
           await this.attempt(path, text, () => undefined);
@@ -125,6 +116,29 @@ export class Writer {
     } finally {
       listener.dispose();
     }
+  }
+}
+
+/** A clean document follows the disk only when a watcher tells it to, and no longer once the user types. */
+async function bringUpToDate(document: vscode.TextDocument, shown: string, text: string): Promise<void> {
+  let reloaded = sameLines(document.getText(), text);
+  const listener = vscode.workspace.onDidChangeTextDocument((event) => {
+    reloaded ||= event.document === document && sameLines(document.getText(), text);
+  });
+  try {
+    const deadline = Date.now() + RELOAD_MS;
+    while (!reloaded && !document.isDirty && Date.now() < deadline) await sleep(POLL_MS);
+    for (let round = 0; round < ATTEMPTS && !reloaded; round++) {
+      // If the file has moved on or the user typed on a changed line, the editor's own conflict handling takes over.
+      if ((await readText(document.uri.fsPath))?.text !== text || reloaded || document.isClosed) return;
+      const both = merge(shown, document.getText(), text);
+      if (both.conflicts.length > 0) return;
+      if (await editBuffer(document, both.text)) return await saveUnformatted(document, { overwrite: true });
+    }
+  } catch {
+    // The disk has the text, and the editor reports a save that failed.
+  } finally {
+    listener.dispose();
   }
 }
 

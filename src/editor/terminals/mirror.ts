@@ -4,8 +4,10 @@ import { LineInput } from "../../terminals/line-input.js";
 import { OutputTail } from "../../terminals/output-tail.js";
 
 const FLUSH_MS = 50;
-/** More than a terminal's scrollback. Of a flood, the window gets only this much at each flush. */
+/** Nothing tells us when the window has caught up, so of a flood it gets only a scrollback's worth, and less often. */
+const FLOOD_FLUSH_MS = 500;
 const FLUSH_BYTES = 128 * 1024;
+const FLUSH_LINES = 1000;
 /** All controls but colours and cursor moves: others can set the clipboard or pose as shell integration. */
 const UNSAFE = /\x1b[\]P^_X][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[()][\dA-Z]|\x1b(?!\[)|[\x07\x80-\x9f]/g;
 const RESET = "\x1b[0m\x1b[?25h";
@@ -19,6 +21,7 @@ export class Mirror {
   private timer: NodeJS.Timeout | undefined;
   private state: "opening" | "open" | "closed" = "opening";
   private atLineStart = true;
+  private flooded = false;
 
   constructor(readonly name: string) {
     const pty: vscode.Pseudoterminal = {
@@ -58,7 +61,7 @@ export class Mirror {
     if (!text || this.closed) return;
     this.unsent.append(text);
     this.atLineStart = text.endsWith("\n");
-    this.timer ??= setTimeout(() => this.flush(), FLUSH_MS);
+    this.timer ??= setTimeout(() => this.flush(), this.flooded ? FLOOD_FLUSH_MS : FLUSH_MS);
   }
 
   end({ exitCode, signal }: ExitStatus): void {
@@ -89,7 +92,9 @@ export class Mirror {
     this.unsent = new OutputTail(FLUSH_BYTES);
     // An escape that the pipe cut off from its sequence waits for the rest.
     if (output.endsWith("\x1b")) this.unsent.append("\x1b");
-    const text = `${truncated ? `${RESET}\n[output skipped]\n` : ""}${output.replace(UNSAFE, "")}`;
-    if (text) this.screen.fire(text.replaceAll("\n", "\r\n"));
+    const lines = output.replace(UNSAFE, "").split("\n");
+    this.flooded = truncated || lines.length > FLUSH_LINES;
+    const text = (this.flooded ? `${RESET}\r\n[output skipped]\r\n` : "") + lines.slice(-FLUSH_LINES).join("\r\n");
+    if (text) this.screen.fire(text);
   }
 }

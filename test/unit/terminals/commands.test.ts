@@ -54,6 +54,8 @@ describe("commands", { concurrency: true }, () => {
     const args = ["-c", "echo $PWD; echo $K >&2; echo last; exit 7"];
     const done = await run({ command: "sh", args, env: [{ name: "K", value: "v" }] });
     assert.deepEqual([done.output, done.exitCode, done.signal], [`${cwd}\nv\nlast\n`, 7, null]);
+    const named = new Command({ command: "echo a > /dev/stderr; echo b", cwd });
+    await until("output by way of /dev/stderr", () => named.output().output === "a\nb\n");
     assert.equal((await run({ command: "sh", args: ["-c", "kill -KILL $$"] })).signal, "SIGKILL");
   });
 
