@@ -12,3 +12,4 @@ export type {
 } from "./server/options.js";
 export { serve } from "./server/serve.js";
 export { FileSessionService } from "./store/file-session-service.js";
+export * from "./delegate/index.js";
