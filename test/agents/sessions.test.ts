@@ -1,0 +1,70 @@
+// Restoring, forking and signing in, with each real agent.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { describe } from "node:test";
+import { AGENTS, type AgentChat, openAgentChat, realAgent } from "../support/agents.js";
+import { sharing, until } from "../support/index.js";
+
+const FORKS = ["claude", "codex", "opencode", "gangway"];
+const LISTS = ["claude", "codex", "opencode", "copilot", "qwen", "gangway"];
+const count = (text: string, word: string) => text.split(word).length - 1;
+
+/** The agent itself must have brought the earlier turn back: a transcript from Gangway does not count. */
+async function remembers(t: AgentChat, answer: string) {
+  await t.turn("what was the word", [{ say: answer }]);
+  await t.shows(answer);
+  const request = JSON.stringify(t.agent.requests.at(-1)?.body);
+  assert.ok(request.includes("the word is walrus") && !request.includes("earlier_conversation"), await t.text());
+  assert.equal(count(await t.text(), "noted well"), 1);
+}
+
+for (const id of AGENTS) {
+  describe(id, () => {
+    const it = sharing(() => openAgentChat(id));
+
+    it("a restarted agent gets its session back, with nothing doubled", async (t) => {
+      await t.turn("the word is walrus", [{ say: "noted well" }]);
+      await t.execute("gangway.restartAgent");
+      await remembers(t, "after the restart");
+    });
+
+    if (FORKS.includes(id)) {
+      it("a fork remembers the turns before it", async (t) => {
+        await t.execute("gangway.forkChat");
+        await t.shows("Fork:");
+        await remembers(t, "in the fork");
+        await t.execute("gangway.closeChat");
+      });
+    }
+
+    if (LISTS.includes(id)) {
+      it("a session that only the agent knows is listed, and opens by its replay", async (t) => {
+        await t.execute("gangway.closeChat");
+        await until("an empty chat", async () => !(await t.text()).includes("noted well"));
+        fs.rmSync(path.join(t.data, "User/globalStorage/gangway.gangway/chats"), { recursive: true });
+        await t.start("gangway.history");
+        await t.pick("Other sessions of");
+        await t.shows("after the restart", 90_000);
+        await remembers(t, "after the load");
+      });
+    }
+
+    if (id === "gangway") return;
+    it("signed out, it shows its ways to sign in", async (t) => {
+      const signedOut = await realAgent(id, { signedOut: true });
+      try {
+        await t.configure("gangway.agents", { [id]: t.agent.entry, out: { ...signedOut.entry, name: "Signed out" } });
+        await t.start("gangway.pickAgent");
+        await t.pick("Signed out");
+        await t.shows("Signed out");
+        // Claude refuses only at the prompt. OpenCode never does: it falls back on a hosted model.
+        await (id === "opencode" ? t.execute("gangway.signIn") : t.type("hello"));
+        await t.shows("Sign in to Signed out", 90_000);
+        await t.button(/log ?in|api key|subscription|console/i).waitFor();
+      } finally {
+        await signedOut.close();
+      }
+    });
+  });
+}
