@@ -1,0 +1,85 @@
+import assert from "node:assert/strict";
+import path from "node:path";
+import { AGENTS, agentsAmong, realAgent, type RealAgent } from "../support/agents.js";
+import { extend, openEditor, openPanel, scratch, sharing, STOP, until, writeFiles } from "../support/index.js";
+import { LAB, logOf } from "../unit/mcp/support.js";
+
+const TOKEN = "token-for-the-lab";
+const lab = (env: object, ...args: string[]) => ({ command: process.execPath, args: [LAB, ...args], env });
+
+/** One editor for all agents, each with a scripted model of its own. */
+const it = sharing(async () => {
+  const root = scratch();
+  const agents = new Map<string, RealAgent>();
+  for (const id of AGENTS) agents.set(id, await realAgent(id, { root }));
+  const entries: Record<string, object> = {};
+  for (const [id, { entry }] of agents) if (id !== "gangway") entries[id] = entry;
+  const gemini = agents.get("gemini")?.entry;
+  if (gemini) entries.distrustful = { ...gemini, env: { ...gemini.env, GEMINI_CLI_TRUST_WORKSPACE: "false" } };
+  const editor = await openEditor({
+    root,
+    env: agents.get("gangway")?.variables,
+    builtins: ["typescript-language-features", "typescript-basics"],
+    settings: { "gangway.agents": entries, "typescript.disableAutomaticTypeAcquisition": true },
+    files: { "tsconfig.json": '{ "compilerOptions": { "types": [], "lib": ["es5"] } }' },
+  });
+  return extend(editor, {
+    agents,
+    afterCase: async () => void (await editor.execute("gangway.closeChat")),
+    async close() {
+      await editor.close();
+      for (const agent of agents.values()) await agent.close();
+    },
+  });
+});
+
+for (const id of AGENTS) {
+  it(`${id} calls a workspace's server and reads a TypeScript error, while another server hangs`, async (t) => {
+    const agent = t.agents.get(id)!;
+    const log = path.join(t.root, `${id}.log`);
+    const servers = { lab: lab({ LAB_GREETING: `welcome from ${id}`, LAB_TOKEN: TOKEN }), hung: lab({}, "hang") };
+    writeFiles(t.workspace, {
+      ".vscode/mcp.json": `// The team's tools\n${JSON.stringify({ servers })}`,
+      ".mcp.json": JSON.stringify({ mcpServers: { portable: lab({ LAB_LOG: log, LAB_GREETING: "once" }) } }),
+      "app.ts": "export const count: number = 1;\n",
+    });
+    await t.configure("gangway.defaultAgent", id);
+    const panel = await openPanel(t);
+    await panel.press(/^Allow$/);
+
+    let commandLines: string[] = [];
+    agent.script(
+      { mcp: "greet", server: "lab", args: { name: "the model" } },
+      { mcp: "greet", server: "portable", args: { name: "the model" } },
+      () => {
+        commandLines = t.processes().map(({ command }) => command);
+        writeFiles(t.workspace, { "app.ts": `export const count: number = missing_${id};\n` });
+      },
+      { mcp: "diagnostics", server: "vscode", args: { path: "app.ts" } },
+      { say: "All read." },
+    );
+    await panel.type("Use your tools.");
+    const allow = panel.frame.locator('button[data-kind="allow_once"]:enabled').last();
+    const ended = async () => {
+      if (await allow.isVisible()) await allow.click({ timeout: 5000 });
+      return agent.stepsLeft === 0 && !(await panel.button(STOP).isVisible());
+    };
+    await until("the turn to end", ended, 180_000);
+
+    assert.ok(agent.saw(`welcome from ${id} to the model`), "the server's result did not reach the model");
+    assert.ok(agent.saw("once to the model"), "the server of .mcp.json was not reached");
+    assert.equal(logOf(log).filter(({ pid }) => pid).length, 1, "the server of .mcp.json was started twice");
+    assert.ok(agent.saw("app.ts:1:30: error: Cannot find name") && agent.saw(`missing_${id}`), "the error did not reach the model");
+    assert.ok(commandLines.some((line) => line.includes(LAB)));
+    assert.deepEqual(commandLines.filter((line) => line.includes(TOKEN) || line.includes("Bearer ")), []);
+    assert.doesNotMatch(await panel.text(), /has not started its MCP servers/);
+  });
+}
+
+for (const id of agentsAmong("gemini")) {
+  it(`${id} starts no server in a folder that it does not trust, and the chat says so`, async (t) => {
+    writeFiles(t.workspace, { ".vscode/mcp.json": "{}", ".mcp.json": "{}" });
+    await t.configure("gangway.defaultAgent", "distrustful");
+    await (await openPanel(t)).shows(/has not started its MCP servers[^]*does not trust/, 120_000);
+  });
+}

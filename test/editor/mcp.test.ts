@@ -1,0 +1,228 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { alive, type Chat, kill, openChat, REPOSITORY, scratch, sharing, until, writeFiles } from "../support/index.js";
+import { oauthServer } from "../unit/mcp/oauth-server.js";
+import { call, connect, LAB, logOf } from "../unit/mcp/support.js";
+
+const it = sharing(() =>
+  openChat({
+    folders: ["a", "b"],
+    builtins: ["typescript-language-features", "typescript-basics", "json-language-features", "json"],
+    settings: { "typescript.disableAutomaticTypeAcquisition": true, "workbench.trustedDomains.promptInTrustedWorkspace": false },
+    env: { LAB_TOKEN: "from-the-environment" },
+    files: {
+      "a/tsconfig.json": '{ "compilerOptions": { "strict": true, "types": [], "lib": ["es5"] } }',
+      "a/math.ts": "/** Twice as much. */\nexport function double(n: number): number {\n  return n * 2;\n}\n",
+      "a/main.ts": 'import { double } from "./math";\nexport const doubled = double(2);\n',
+      "a/notes.txt": "saved\n",
+      "private.txt": "not for agents\n",
+    },
+  }),
+);
+
+const lab = (more: object = {}) => ({ command: "node", args: [LAB], ...more });
+const configure = (t: Chat, servers: object, inputs: object[] = []) =>
+  writeFiles(t.workspace, { "a/.vscode/mcp.json": JSON.stringify({ servers, inputs }, null, 2) });
+
+/** Runs `cause`, and resolves to the servers of the session that it brings about, by name. */
+async function session(t: Chat, cause: () => Promise<unknown>, method = "session/new"): Promise<Record<string, any>> {
+  const before = t.agent.all(method).length;
+  await cause();
+  const { params } = await until(method, () => t.agent.all(method)[before]);
+  return Object.fromEntries(params.mcpServers.map((server: any) => [server.name, server]));
+}
+
+/** Opens a fresh chat on an agent of this name and these capabilities, and presses the given buttons. */
+async function newChat(t: Chat, { name = "wire", http = true, loadSession = false } = {}, ...answers: (string | (() => Promise<unknown>))[]) {
+  const agentCapabilities = { loadSession, mcpCapabilities: { http } };
+  t.agent.answers.initialize = () => ({ protocolVersion: 1, agentCapabilities, agentInfo: { name, version: "1" } });
+  await until("the first session", () => t.agent.all("session/new").length);
+  return session(t, async () => {
+    await t.execute("gangway.closeChat");
+    await t.show();
+    for (const answer of answers) await (typeof answer === "string" ? press(t, answer) : answer());
+  });
+}
+
+async function press(t: Chat, label: string): Promise<void> {
+  const button = await t.frame.getByRole("button", { name: label, exact: true }).last().elementHandle();
+  await button!.click();
+  await button!.waitForElementState("hidden");
+}
+
+async function using(server: any, use: (client: Client) => Promise<unknown>): Promise<void> {
+  const client = await connect(server);
+  await use(client).finally(() => client.close());
+}
+
+it("the editor's tools tell what only the editor knows", async (t) => {
+  const { vscode } = await newChat(t);
+  await using(vscode, async (editor) => {
+    const { tools } = await editor.listTools();
+    const manual = fs.readFileSync(path.join(REPOSITORY, "docs/mcp.md"), "utf8");
+    assert.ok(tools.every(({ name, annotations }) => annotations?.readOnlyHint && manual.includes(`\`${name}\``)));
+
+    assert.equal(await call(editor, "diagnostics", { path: "main.ts" }), "No errors or warnings.");
+    await t.openFile("a/math.ts");
+    fs.writeFileSync(t.at("a/math.ts"), t.disk("a/math.ts").toString().replace("n: number", "n: string"));
+    assert.match(await call(editor, "diagnostics", { path: "main.ts" }), /^main\.ts:2:31: error: .*'string'.* \(ts 2345\)$/);
+    assert.match(await call(editor, "diagnostics"), /^math\.ts:3:10: error: [^\n]*$/);
+
+    const double = { path: "main.ts", line: 2, symbol: "double" };
+    assert.match(await call(editor, "lookup", { kind: "definition", ...double }), /^math\.ts:2:17: export function double/);
+    assert.match(await call(editor, "lookup", { kind: "references", ...double }), /main\.ts:2:24: export const doubled/);
+    assert.match(await call(editor, "lookup", { kind: "hover", ...double }), /double\(n: string\)[^]*Twice as much/);
+    await assert.rejects(call(editor, "lookup", { kind: "hover", ...double, symbol: "absent" }), /does not contain absent/);
+    assert.equal(await call(editor, "symbols", { path: "math.ts" }), "Function double, lines 2-4");
+    assert.match(await call(editor, "symbols", { query: "doubled" }), /^main\.ts:2:\d+: \w+ doubled/);
+
+    // Another language server, which pushes its reports in its own time.
+    writeFiles(t.workspace, { "a/data.json": '{ "a": 1 "b": 2 }' });
+    await until("the JSON error", async () => /^data\.json:1:10: error/.test(await call(editor, "diagnostics", { path: "data.json" })));
+
+    await t.openFile("private.txt");
+    await t.typeAtEnd("a/notes.txt", "unsaved");
+    await t.execute("cursorHomeSelect");
+    assert.equal(await call(editor, "read_buffer", { path: "notes.txt" }), "[Lines 1-2 of 2, unsaved]\nsaved\nunsaved");
+    const open = await call(editor, "open_editors");
+    assert.match(open, /notes\.txt \(unsaved\)[^]*Active: notes\.txt:2:1\nSelected, lines 2-2:\nunsaved$/);
+    assert.doesNotMatch(open, /private|data\.json|main\.ts/);
+    await t.execute("workbench.action.revertAndCloseActiveEditor");
+
+    fs.symlinkSync(t.at("private.txt"), t.at("a/link.txt"));
+    const refused = assert.rejects(call(editor, "read_buffer", { path: "link.txt" }), /did not allow/);
+    await press(t, "Deny");
+    await refused;
+    writeFiles(t.workspace, { "a/long.txt": "x".repeat(100_000) });
+    assert.match(await call(editor, "read_buffer", { path: "long.txt" }), /^[^]{40000}\n\[Cut short/);
+    await assert.rejects(call(editor, "read_buffer", { path: "absent.txt" }), /is not a file/);
+  });
+  await t.execute("workbench.action.closeAllEditors");
+  await newChat(t);
+  await assert.rejects(connect(vscode), /fetch failed/);
+});
+
+it("servers come from every file, in order, once the user has seen and allowed them", async (t) => {
+  const from = (file: string) => ({ command: "node", args: [file] });
+  const workspaceFile = JSON.parse(fs.readFileSync(path.join(t.root, "test.code-workspace"), "utf8"));
+  const mcp = { servers: { third: from("workspace file"), fourth: from("workspace file") } };
+  const files = {
+    "workspace/a/.vscode/mcp.json": `\ufeff{\r\n// ours\r\n"servers": {\r\n"first": { "command": "node", "args": ["\${workspaceFolder}/x.js"], "env": { "KEY": "\${env:LAB_TOKEN}", "N": 1 }, },\r\n"broken": { "args": [] },\r\n},\r\n}`,
+    "workspace/a/.mcp.json": JSON.stringify({ mcpServers: { first: from("portable"), second: from("${UNSET:-portable}") } }),
+    "workspace/b/.vscode/mcp.json": JSON.stringify({ servers: { second: from("b"), third: lab() } }),
+    "test.code-workspace": JSON.stringify({ ...workspaceFile, settings: { mcp } }),
+    "data/User/mcp.json": JSON.stringify({ servers: { fourth: from("profile"), "my/own": from("profile") } }),
+  };
+  writeFiles(t.root, files);
+  const review = async () => {
+    await t.shows(/Allow 4 MCP servers[^]*first \(a\/\.vscode\/mcp\.json:4\)\s+\/\S*node \S*a\/x\.js\s+Variables: KEY, N/);
+    assert.doesNotMatch(await t.text(), /from-the-environment|my\/own/);
+    await t.screenshot("mcp-consent");
+  };
+  const servers = await newChat(t, { loadSession: true }, review, "Allow");
+  assert.deepEqual(Object.keys(servers), ["first", "second", "third", "fourth", "my_own", "vscode"]);
+  assert.ok(path.isAbsolute(servers.first.command));
+  assert.deepEqual(servers.first.env, [{ name: "KEY", value: "from-the-environment" }, { name: "N", value: "1" }]);
+  const args = ["first", "second", "fourth", "my_own"].flatMap((name) => servers[name].args);
+  assert.deepEqual(args, [t.at("a/x.js"), "portable", "workspace file", "profile"]);
+  await using(servers.third, async (third) => assert.equal(JSON.parse(await call(third, "describe")).cwd, t.at("b")));
+  await t.shows('a/.vscode/mcp.json:5: broken is left out. It needs a "command" or a "url".');
+
+  await t.prompt("so that there is a session to load");
+  await t.endTurn();
+  t.agent.answers["session/load"] = () => ({});
+  await t.start("gangway.mcpServers");
+  await t.page.locator(".quick-input-list .monaco-list-row", { hasText: "has a server of the same name" }).first().waitFor();
+  await t.screenshot("mcp-picker");
+  await t.pick(/first.*a\/\.vscode/);
+  await t.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
+  const loaded = await session(t, () => press(t, "Reconnect").then(() => press(t, "Not Now")), "session/load");
+  assert.deepEqual(Object.keys(loaded), ["second", "third", "fourth", "my_own", "vscode"]);
+
+  await t.configure("chat.mcp.access", "none");
+  assert.deepEqual(await session(t, () => press(t, "Reconnect"), "session/load"), {});
+  await t.configure("chat.mcp.access", undefined);
+  writeFiles(t.root, { ...Object.fromEntries(Object.keys(files).map((name) => [name, "{}"])), "test.code-workspace": JSON.stringify(workspaceFile) });
+  await t.vscode(async (api) => {
+    while (api.workspace.getConfiguration("mcp").inspect("servers")?.globalValue) await new Promise((done) => setTimeout(done, 50));
+  });
+});
+
+it("a changed server is asked about again, and a sandboxed one by itself", async (t) => {
+  configure(t, { notes: lab() });
+  await newChat(t, {}, "Allow");
+  assert.ok((await newChat(t)).notes, "it was not remembered");
+
+  configure(t, { notes: lab({ env: { NODE_OPTIONS: "--no-warnings" } }), boxed: lab({ sandboxEnabled: true }) });
+  const servers = await session(t, async () => {
+    await press(t, "Reconnect");
+    await t.shows("changed since you allowed it");
+    await press(t, "Allow");
+    await t.shows("Run the MCP server boxed without its sandbox?");
+    await t.theme("light");
+    await t.screenshot("mcp-sandbox");
+    await press(t, "Not Now");
+  });
+  assert.deepEqual(Object.keys(servers), ["notes", "vscode"]);
+
+  await t.configure("gangway.mcp.editorTools", false);
+  assert.deepEqual(Object.keys(await newChat(t, {}, "Allow Without Sandbox")), ["notes", "boxed"]);
+  await t.configure("gangway.mcp.editorTools", undefined);
+});
+
+it("the manual's example asks for its password once, and keeps it off the wire and the disk", async (t) => {
+  const [, example] = /```jsonc\n([^]*?)```/.exec(fs.readFileSync(path.join(REPOSITORY, "docs/mcp.md"), "utf8"))!;
+  writeFiles(t.workspace, { "a/.vscode/mcp.json": example!, "a/tools/notes.cjs": fs.readFileSync(LAB), "a/.env": "LAB_GREETING=hi\n" });
+  const password = "correct-horse-battery";
+  const enter = async () => {
+    await press(t, "Enter Value…");
+    await t.page.locator('.quick-input-box input[type="password"]').fill(password);
+    await t.page.keyboard.press("Enter");
+  };
+  await newChat(t, { http: false }, "Allow", enter);
+  const { notes } = await newChat(t, { http: false });
+  await using(notes, async (client) => {
+    const { cwd, env } = JSON.parse(await call(client, "describe"));
+    assert.deepEqual([cwd, env.NOTES_KEY, env.LAB_GREETING], [t.at("a/tools"), password, "hi"]);
+  });
+  assert.ok(!JSON.stringify(t.agent.received).includes(password));
+  const stored = fs.readdirSync(t.data, { recursive: true, withFileTypes: true }).filter((each) => each.isFile());
+  for (const { parentPath, name } of stored.filter(({ name }) => /\.(jsonl?|log)$/.test(name))) {
+    assert.ok(!fs.readFileSync(path.join(parentPath, name), "utf8").includes(password), name);
+  }
+
+  await t.execute("gangway.forgetMcpInputs");
+  await t.execute("notifications.clearAll");
+  assert.deepEqual(Object.keys(await session(t, () => press(t, "Reconnect").then(() => press(t, "Not Now")))), ["vscode"]);
+});
+
+it("a server that needs OAuth signs in through the browser, and its token stays in the editor", async (t, context) => {
+  const { url, provider, close } = await oauthServer();
+  context.after(close);
+  configure(t, { private: { url } });
+  assert.equal((await newChat(t, {}, "Allow")).private.url, url);
+  const [page] = await Promise.all([t.page.context().waitForEvent("page"), press(t, "Sign In")]);
+  await page.getByText("You can close this page").waitFor();
+  await page.close();
+  const servers = await session(t, () => press(t, "Reconnect"));
+  await using(servers.private, async (client) => assert.equal(await call(client, "whoami"), "signed in"));
+  assert.ok(![...provider.access].some((token) => JSON.stringify(t.agent.received).includes(token)));
+});
+
+it("a server that crashes or hangs is reported, and none outlives the window", async (t) => {
+  const log = path.join(scratch(), "log");
+  const env = { LAB_LOG: log, LAB_TOKEN: "${env:LAB_TOKEN}" };
+  configure(t, { crashes: lab({ args: [LAB, "crash"], env }), hangs: lab({ args: [LAB, "hang"], env }) });
+  const { crashes, hangs } = await newChat(t, { name: "Copilot" }, "Allow");
+  await connect(crashes).catch(() => {});
+  await t.shows(/The MCP server crashes failed[^]*exited with code 3[^]*cannot log in with \*\*\*/);
+  await connect(hangs);
+  await t.shows("The MCP server hangs is slow to answer");
+  await t.screenshot("mcp-failures");
+  const pid = await until("its pid", () => logOf(log)[1]?.pid);
+  assert.ok(alive(pid));
+  kill(await t.hostPid());
+  await until("the server to end", () => !alive(pid));
+});
