@@ -19,7 +19,7 @@ const it = sharing(async () => {
   const editor = await openEditor({
     root,
     env: agents.get("gangway")?.variables,
-    builtins: ["typescript-language-features", "typescript-basics"],
+    builtins: ["typescript-language-features", "typescript-basics", "node_modules"],
     settings: { "gangway.agents": entries, "typescript.disableAutomaticTypeAcquisition": true },
     files: { "tsconfig.json": '{ "compilerOptions": { "types": [], "lib": ["es5"] } }' },
   });
@@ -69,9 +69,15 @@ for (const id of AGENTS) {
     assert.ok(agent.saw(`welcome from ${id} to the model`), "the server's result did not reach the model");
     assert.ok(agent.saw("once to the model"), "the server of .mcp.json was not reached");
     assert.equal(logOf(log).filter(({ pid }) => pid).length, 1, "the server of .mcp.json was started twice");
-    assert.ok(agent.saw("app.ts:1:30: error: Cannot find name") && agent.saw(`missing_${id}`), "the error did not reach the model");
+    assert.ok(
+      agent.saw("app.ts:1:30: error: Cannot find name") && agent.saw(`missing_${id}`),
+      "the error did not reach the model",
+    );
     assert.ok(commandLines.some((line) => line.includes(LAB)));
-    assert.deepEqual(commandLines.filter((line) => line.includes(TOKEN) || line.includes("Bearer ")), []);
+    assert.deepEqual(
+      commandLines.filter((line) => line.includes(TOKEN) || line.includes("Bearer ")),
+      [],
+    );
     assert.doesNotMatch(await panel.text(), /has not started its MCP servers/);
   });
 }

@@ -30,9 +30,13 @@ async function bridges(bench: Bench, url: string) {
     "HTTP to HTTP": await through("c", remote("http", url), "http"),
   };
 
-  for (const [size, chars, calls] of [["small", 100, 200], ["1 MB", 1_000_000, 10]] as const) {
+  for (const [size, chars, calls] of [
+    ["small", 100, 200],
+    ["1 MB", 1_000_000, 10],
+  ] as const) {
     const message = "x".repeat(chars);
-    const perCall = (client: Client) => medianOf(bench.scaled(calls), () => timed(() => call(client, "echo", { message })));
+    const perCall = (client: Client) =>
+      medianOf(bench.scaled(calls), () => timed(() => call(client, "echo", { message })));
     for (const [route, client] of Object.entries(routes)) {
       for (const cold of [direct, client]) await perCall(cold);
       const baseline = { name: "direct HTTP", value: await bench.median(() => perCall(direct)) };
@@ -50,7 +54,10 @@ async function start(bench: Bench, url: string) {
   let greeted = 0;
   const t = await openChat({
     answers: {
-      initialize: () => ((greeted = performance.now()), { protocolVersion: 1, agentCapabilities: { mcpCapabilities: { http: true } } }),
+      initialize: () => (
+        (greeted = performance.now()),
+        { protocolVersion: 1, agentCapabilities: { mcpCapabilities: { http: true } } }
+      ),
       "session/new": () => ({ sessionId: `s${waits.push(performance.now() - greeted)}` }),
     },
   });
@@ -66,10 +73,17 @@ async function start(bench: Bench, url: string) {
     const baseline = { name: "no servers", value: await bench.median(() => restart()) };
     mkdirSync(t.at("tools"));
     const kinds = [{ command: "node", args: [LAB] }, { command: "node", args: [LAB], cwd: "tools" }, { url }];
-    const servers = Object.fromEntries(Array.from({ length: 10 }, (_, index) => [`s${index}`, kinds[index % kinds.length]]));
+    const servers = Object.fromEntries(
+      Array.from({ length: 10 }, (_, index) => [`s${index}`, kinds[index % kinds.length]]),
+    );
     writeFiles(t.workspace, { ".vscode/mcp.json": JSON.stringify({ servers }) });
     await restart(() => t.press("Allow"));
-    bench.report({ name: "Wait before session/new, ten MCP servers", value: await bench.median(() => restart()), baseline, target: { within: 3 * FRAME_MS } });
+    bench.report({
+      name: "Wait before session/new, ten MCP servers",
+      value: await bench.median(() => restart()),
+      baseline,
+      target: { within: 3 * FRAME_MS },
+    });
   } finally {
     await t.close();
   }

@@ -9,8 +9,10 @@ import { call, connect, LAB, logOf } from "../unit/mcp/support.js";
 const it = sharing(() =>
   openChat({
     folders: ["a", "b"],
-    builtins: ["typescript-language-features", "typescript-basics", "json-language-features", "json"],
-    settings: { "typescript.disableAutomaticTypeAcquisition": true, "workbench.trustedDomains.promptInTrustedWorkspace": false },
+    builtins: ["typescript-language-features", "typescript-basics", "node_modules", "json-language-features", "json"],
+    settings: {
+      "typescript.disableAutomaticTypeAcquisition": true,
+    },
     env: { LAB_TOKEN: "from-the-environment" },
     files: {
       "a/tsconfig.json": '{ "compilerOptions": { "strict": true, "types": [], "lib": ["es5"] } }',
@@ -35,7 +37,11 @@ async function session(t: Chat, cause: () => Promise<unknown>, method = "session
 }
 
 /** Opens a fresh chat on an agent of this name and these capabilities, and presses the given buttons. */
-async function newChat(t: Chat, { name = "wire", http = true, loadSession = false } = {}, ...answers: (string | (() => Promise<unknown>))[]) {
+async function newChat(
+  t: Chat,
+  { name = "wire", http = true, loadSession = false } = {},
+  ...answers: (string | (() => Promise<unknown>))[]
+) {
   const agentCapabilities = { loadSession, mcpCapabilities: { http } };
   t.agent.answers.initialize = () => ({ protocolVersion: 1, agentCapabilities, agentInfo: { name, version: "1" } });
   await until("the first session", () => t.agent.all("session/new").length);
@@ -67,20 +73,34 @@ it("the editor's tools tell what only the editor knows", async (t) => {
     assert.equal(await call(editor, "diagnostics", { path: "main.ts" }), "No errors or warnings.");
     await t.openFile("a/math.ts");
     fs.writeFileSync(t.at("a/math.ts"), t.disk("a/math.ts").toString().replace("n: number", "n: string"));
-    assert.match(await call(editor, "diagnostics", { path: "main.ts" }), /^main\.ts:2:31: error: .*'string'.* \(ts 2345\)$/);
+    assert.match(
+      await call(editor, "diagnostics", { path: "main.ts" }),
+      /^main\.ts:2:31: error: .*'string'.* \(ts 2345\)$/,
+    );
     assert.match(await call(editor, "diagnostics"), /^math\.ts:3:10: error: [^\n]*$/);
 
     const double = { path: "main.ts", line: 2, symbol: "double" };
-    assert.match(await call(editor, "lookup", { kind: "definition", ...double }), /^math\.ts:2:17: export function double/);
-    assert.match(await call(editor, "lookup", { kind: "references", ...double }), /main\.ts:2:24: export const doubled/);
+    assert.match(
+      await call(editor, "lookup", { kind: "definition", ...double }),
+      /^math\.ts:2:17: export function double/,
+    );
+    assert.match(
+      await call(editor, "lookup", { kind: "references", ...double }),
+      /main\.ts:2:24: export const doubled/,
+    );
     assert.match(await call(editor, "lookup", { kind: "hover", ...double }), /double\(n: string\)[^]*Twice as much/);
-    await assert.rejects(call(editor, "lookup", { kind: "hover", ...double, symbol: "absent" }), /does not contain absent/);
+    await assert.rejects(
+      call(editor, "lookup", { kind: "hover", ...double, symbol: "absent" }),
+      /does not contain absent/,
+    );
     assert.equal(await call(editor, "symbols", { path: "math.ts" }), "Function double, lines 2-4");
     assert.match(await call(editor, "symbols", { query: "doubled" }), /^main\.ts:2:\d+: \w+ doubled/);
 
     // Another language server, which pushes its reports in its own time.
     writeFiles(t.workspace, { "a/data.json": '{ "a": 1 "b": 2 }' });
-    await until("the JSON error", async () => /^data\.json:1:10: error/.test(await call(editor, "diagnostics", { path: "data.json" })));
+    await until("the JSON error", async () =>
+      /^data\.json:1:10: error/.test(await call(editor, "diagnostics", { path: "data.json" })),
+    );
 
     await t.openFile("private.txt");
     await t.typeAtEnd("a/notes.txt", "unsaved");
@@ -110,21 +130,28 @@ it("servers come from every file, in order, once the user has seen and allowed t
   const mcp = { servers: { third: from("workspace file"), fourth: from("workspace file") } };
   const files = {
     "workspace/a/.vscode/mcp.json": `\ufeff{\r\n// ours\r\n"servers": {\r\n"first": { "command": "node", "args": ["\${workspaceFolder}/x.js"], "env": { "KEY": "\${env:LAB_TOKEN}", "N": 1 }, },\r\n"broken": { "args": [] },\r\n},\r\n}`,
-    "workspace/a/.mcp.json": JSON.stringify({ mcpServers: { first: from("portable"), second: from("${UNSET:-portable}") } }),
+    "workspace/a/.mcp.json": JSON.stringify({
+      mcpServers: { first: from("portable"), second: from("${UNSET:-portable}") },
+    }),
     "workspace/b/.vscode/mcp.json": JSON.stringify({ servers: { second: from("b"), third: lab() } }),
     "test.code-workspace": JSON.stringify({ ...workspaceFile, settings: { mcp } }),
     "data/User/mcp.json": JSON.stringify({ servers: { fourth: from("profile"), "my/own": from("profile") } }),
   };
   writeFiles(t.root, files);
   const review = async () => {
-    await t.shows(/Allow 4 MCP servers[^]*first \(a\/\.vscode\/mcp\.json:4\)\s+\/\S*node \S*a\/x\.js\s+Variables: KEY, N/);
+    await t.shows(
+      /Allow 4 MCP servers[^]*first \(a\/\.vscode\/mcp\.json:4\)\s+\/\S*node \S*a\/x\.js\s+Variables: KEY, N/,
+    );
     assert.doesNotMatch(await t.text(), /from-the-environment|my\/own/);
     await t.screenshot("mcp-consent");
   };
   const servers = await newChat(t, { loadSession: true }, review, "Allow");
   assert.deepEqual(Object.keys(servers), ["first", "second", "third", "fourth", "my_own", "vscode"]);
   assert.ok(path.isAbsolute(servers.first.command));
-  assert.deepEqual(servers.first.env, [{ name: "KEY", value: "from-the-environment" }, { name: "N", value: "1" }]);
+  assert.deepEqual(servers.first.env, [
+    { name: "KEY", value: "from-the-environment" },
+    { name: "N", value: "1" },
+  ]);
   const args = ["first", "second", "fourth", "my_own"].flatMap((name) => servers[name].args);
   assert.deepEqual(args, [t.at("a/x.js"), "portable", "workspace file", "profile"]);
   await using(servers.third, async (third) => assert.equal(JSON.parse(await call(third, "describe")).cwd, t.at("b")));
@@ -134,7 +161,10 @@ it("servers come from every file, in order, once the user has seen and allowed t
   await t.endTurn();
   t.agent.answers["session/load"] = () => ({});
   await t.start("gangway.mcpServers");
-  await t.page.locator(".quick-input-list .monaco-list-row", { hasText: "has a server of the same name" }).first().waitFor();
+  await t.page
+    .locator(".quick-input-list .monaco-list-row", { hasText: "has a server of the same name" })
+    .first()
+    .waitFor();
   await t.screenshot("mcp-picker");
   await t.pick(/first.*a\/\.vscode/);
   await t.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
@@ -144,9 +174,13 @@ it("servers come from every file, in order, once the user has seen and allowed t
   await t.configure("chat.mcp.access", "none");
   assert.deepEqual(await session(t, () => press(t, "Reconnect"), "session/load"), {});
   await t.configure("chat.mcp.access", undefined);
-  writeFiles(t.root, { ...Object.fromEntries(Object.keys(files).map((name) => [name, "{}"])), "test.code-workspace": JSON.stringify(workspaceFile) });
+  writeFiles(t.root, {
+    ...Object.fromEntries(Object.keys(files).map((name) => [name, "{}"])),
+    "test.code-workspace": JSON.stringify(workspaceFile),
+  });
   await t.vscode(async (api) => {
-    while (api.workspace.getConfiguration("mcp").inspect("servers")?.globalValue) await new Promise((done) => setTimeout(done, 50));
+    while (api.workspace.getConfiguration("mcp").inspect("servers")?.globalValue)
+      await new Promise((done) => setTimeout(done, 50));
   });
 });
 
@@ -174,7 +208,11 @@ it("a changed server is asked about again, and a sandboxed one by itself", async
 
 it("the manual's example asks for its password once, and keeps it off the wire and the disk", async (t) => {
   const [, example] = /```jsonc\n([^]*?)```/.exec(fs.readFileSync(path.join(REPOSITORY, "docs/mcp.md"), "utf8"))!;
-  writeFiles(t.workspace, { "a/.vscode/mcp.json": example!, "a/tools/notes.cjs": fs.readFileSync(LAB), "a/.env": "LAB_GREETING=hi\n" });
+  writeFiles(t.workspace, {
+    "a/.vscode/mcp.json": example!,
+    "a/tools/notes.cjs": fs.readFileSync(LAB),
+    "a/.env": "LAB_GREETING=hi\n",
+  });
   const password = "correct-horse-battery";
   const enter = async () => {
     await press(t, "Enter Value…");
@@ -195,7 +233,9 @@ it("the manual's example asks for its password once, and keeps it off the wire a
 
   await t.execute("gangway.forgetMcpInputs");
   await t.execute("notifications.clearAll");
-  assert.deepEqual(Object.keys(await session(t, () => press(t, "Reconnect").then(() => press(t, "Not Now")))), ["vscode"]);
+  assert.deepEqual(Object.keys(await session(t, () => press(t, "Reconnect").then(() => press(t, "Not Now")))), [
+    "vscode",
+  ]);
 });
 
 it("a server that needs OAuth signs in through the browser, and its token stays in the editor", async (t, context) => {
@@ -203,9 +243,13 @@ it("a server that needs OAuth signs in through the browser, and its token stays 
   context.after(close);
   configure(t, { private: { url } });
   assert.equal((await newChat(t, {}, "Allow")).private.url, url);
-  const [page] = await Promise.all([t.page.context().waitForEvent("page"), press(t, "Sign In")]);
-  await page.getByText("You can close this page").waitFor();
-  await page.close();
+  const [tab] = await Promise.all([t.page.context().waitForEvent("page"), press(t, "Sign In")]);
+  await tab.close();
+  // The test editor forwards no ports, so the test visits the page and goes to the listener behind the redirect.
+  const page = await until("the page's address", async () => /http\S+\/authorize\S+/.exec(await t.text())?.[0]);
+  const redirect = new URL((await fetch(page, { redirect: "manual" })).headers.get("location")!);
+  const port = /^\/proxy\/(\d+)/.exec(redirect.pathname)?.[1] ?? redirect.port;
+  assert.match(await (await fetch(`http://127.0.0.1:${port}/${redirect.search}`)).text(), /You can close this page/);
   const servers = await session(t, () => press(t, "Reconnect"));
   await using(servers.private, async (client) => assert.equal(await call(client, "whoami"), "signed in"));
   assert.ok(![...provider.access].some((token) => JSON.stringify(t.agent.received).includes(token)));

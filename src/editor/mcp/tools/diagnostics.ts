@@ -19,11 +19,8 @@ export async function diagnostics(view: View, files: readonly string[], andKnown
   await Promise.allSettled([sleep(WATCHER_MS), ...open.map(caughtUp)]);
   const documents = andKnown ? await documentsWorthChecking(view, files) : await Promise.all(files.map(freshDocument));
 
-  const exact = new Map<string, vscode.Diagnostic[]>();
-  for (const document of documents) {
-    const found = await typeScriptDiagnostics(document);
-    if (found) exact.set(document.uri.toString(), found);
-  }
+  const answers = await Promise.all(documents.map(async (each) => [each.uri.toString(), await typeScriptDiagnostics(each)] as const));
+  const exact = new Map(answers.filter(([, found]) => found));
   const others = documents.filter(({ uri }) => !exact.has(uri.toString()));
   const checked = documents.map(({ uri }) => uri);
   const reported = await whileShown(others, () => {

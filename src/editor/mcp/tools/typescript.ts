@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 
 const LANGUAGES = /^(type|java)script(react)?$/;
-const START_MS = 15_000;
+const RETRY_MS = 3000;
 const POLL_MS = 100;
 
 interface Reply {
@@ -24,7 +24,7 @@ export async function typeScriptDiagnostics(document: vscode.TextDocument): Prom
   await extension.activate();
   const ask = (command: string): Thenable<Reply | undefined> =>
     vscode.commands.executeCommand("typescript.tsserverRequest", command, { file: document.uri });
-  for (let waited = 0; waited < START_MS; waited += POLL_MS) {
+  for (let waited = 0; waited < RETRY_MS; waited += POLL_MS) {
     try {
       const [syntax, meaning] = [await ask("syntacticDiagnosticsSync"), await ask("semanticDiagnosticsSync")];
       if (syntax?.body && meaning?.body) return [...syntax.body, ...meaning.body].map(toDiagnostic);
