@@ -25,8 +25,9 @@ export interface SignInUser {
 const refreshes = new Map<string, Promise<void>>();
 
 export class Account {
+  /** The user chose to go on without signing in. */
+  refused = false;
   private signingIn?: Promise<void>;
-  private refused = false;
 
   constructor(
     private readonly server: RemoteServer,

@@ -1,7 +1,7 @@
 // From a definition as written to a server, and to what the user is shown before allowing it.
 import { createHash } from "node:crypto";
 import { stat } from "node:fs/promises";
-import { validateHeaderName, validateHeaderValue } from "node:http";
+import { validateHeaderName } from "node:http";
 import path from "node:path";
 import { parse as parseEnvFile } from "dotenv";
 import which from "which";
@@ -63,7 +63,10 @@ function commandOf(input: Input): string {
 
 /** Shows where a word ends, and the characters that would hide or reorder its neighbours. */
 export function visible(word: string): string {
-  if (/^[^\s"'\p{C}]+$/u.test(word)) return word;
+  return /^[^\s"'\p{C}]+$/u.test(word) ? word : quoted(word);
+}
+
+export function quoted(word: string): string {
   return JSON.stringify(word).replace(
     /\p{C}|[^\S ]/gu,
     (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
@@ -199,7 +202,8 @@ class Resolution {
     for (const [name, written] of Object.entries(definition.headers ?? {})) {
       const value = expand(written, scope).trim();
       validateHeaderName(name);
-      if (!this.waits(value)) validateHeaderValue(name, value);
+      if (!this.waits(value) && /[^\t -~]/.test(value))
+        throw new Error(`The header ${name} holds a character that is not printable ASCII.`);
       headers[name] = value;
     }
     const clientId = definition.oauth?.clientId && expand(definition.oauth.clientId, scope);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import { AGENTS, agentsAmong, realAgent, type RealAgent } from "../support/agents.js";
-import { extend, openEditor, openPanel, scratch, sharing, STOP, until, writeFiles } from "../support/index.js";
+import { alive, extend, openChat, scratch, sharing, STOP, until, writeFiles } from "../support/index.js";
 import { LAB, logOf } from "../unit/mcp/support.js";
 
 const TOKEN = "token-for-the-lab";
@@ -16,16 +16,27 @@ const it = sharing(async () => {
   for (const [id, { entry }] of agents) if (id !== "gangway") entries[id] = entry;
   const gemini = agents.get("gemini")?.entry;
   if (gemini) entries.distrustful = { ...gemini, env: { ...gemini.env, GEMINI_CLI_TRUST_WORKSPACE: "false" } };
-  const editor = await openEditor({
+  const editor = await openChat({
     root,
     env: agents.get("gangway")?.variables,
-    builtins: ["typescript-language-features", "typescript-basics", "node_modules"],
+    builtins: ["typescript-language-features", "typescript-basics"],
     settings: { "gangway.agents": entries, "typescript.disableAutomaticTypeAcquisition": true },
     files: { "tsconfig.json": '{ "compilerOptions": { "types": [], "lib": ["es5"] } }' },
   });
+  await editor.agent.next("session/new");
   return extend(editor, {
     agents,
-    afterCase: async () => void (await editor.execute("gangway.closeChat")),
+    async chatWith(id: string) {
+      await editor.configure("gangway.defaultAgent", id);
+      await editor.execute("gangway.newChat");
+    },
+    /** The panel then opens another chat, so that one gets no servers and an agent that does nothing. */
+    async closeChat() {
+      writeFiles(editor.workspace, { ".vscode/mcp.json": "{}", ".mcp.json": "{}" });
+      await editor.configure("gangway.defaultAgent", "wire");
+      await editor.execute("gangway.closeChat");
+      await editor.agent.next("session/new");
+    },
     async close() {
       await editor.close();
       for (const agent of agents.values()) await agent.close();
@@ -37,15 +48,17 @@ for (const id of AGENTS) {
   it(`${id} calls a workspace's server and reads a TypeScript error, while another server hangs`, async (t) => {
     const agent = t.agents.get(id)!;
     const log = path.join(t.root, `${id}.log`);
-    const servers = { lab: lab({ LAB_GREETING: `welcome from ${id}`, LAB_TOKEN: TOKEN }), hung: lab({}, "hang") };
+    const servers = {
+      lab: lab({ LAB_GREETING: `welcome from ${id}`, LAB_TOKEN: TOKEN }),
+      hung: lab({ LAB_LOG: `${log}.hung` }, "hang"),
+    };
     writeFiles(t.workspace, {
       ".vscode/mcp.json": `// The team's tools\n${JSON.stringify({ servers })}`,
       ".mcp.json": JSON.stringify({ mcpServers: { portable: lab({ LAB_LOG: log, LAB_GREETING: "once" }) } }),
       "app.ts": "export const count: number = 1;\n",
     });
-    await t.configure("gangway.defaultAgent", id);
-    const panel = await openPanel(t);
-    await panel.press(/^Allow$/);
+    await t.chatWith(id);
+    await t.press(/^Allow$/);
 
     let commandLines: string[] = [];
     agent.script(
@@ -58,13 +71,13 @@ for (const id of AGENTS) {
       { mcp: "diagnostics", server: "vscode", args: { path: "app.ts" } },
       { say: "All read." },
     );
-    await panel.type("Use your tools.");
-    const allow = panel.frame.locator('button[data-kind="allow_once"]:enabled').last();
+    await t.type("Use your tools.");
+    const allow = t.frame.locator('button[data-kind="allow_once"]:enabled').last();
     const ended = async () => {
       if (await allow.isVisible()) await allow.click({ timeout: 5000 });
-      return agent.stepsLeft === 0 && !(await panel.button(STOP).isVisible());
+      return agent.stepsLeft === 0 && !(await t.button(STOP).isVisible());
     };
-    await until("the turn to end", ended, 180_000);
+    await until("the turn to end", ended, 120_000);
 
     assert.ok(agent.saw(`welcome from ${id} to the model`), "the server's result did not reach the model");
     assert.ok(agent.saw("once to the model"), "the server of .mcp.json was not reached");
@@ -78,14 +91,17 @@ for (const id of AGENTS) {
       commandLines.filter((line) => line.includes(TOKEN) || line.includes("Bearer ")),
       [],
     );
-    assert.doesNotMatch(await panel.text(), /has not started its MCP servers/);
+    assert.doesNotMatch(await t.text(), /has not started its MCP servers/);
+
+    const started = [...logOf(log), ...logOf(`${log}.hung`)].flatMap(({ pid }) => pid ?? []);
+    await t.closeChat();
+    await until("the servers to end with the chat", () => !started.some(alive));
   });
 }
 
 for (const id of agentsAmong("gemini")) {
   it(`${id} starts no server in a folder that it does not trust, and the chat says so`, async (t) => {
-    writeFiles(t.workspace, { ".vscode/mcp.json": "{}", ".mcp.json": "{}" });
-    await t.configure("gangway.defaultAgent", "distrustful");
-    await (await openPanel(t)).shows(/has not started its MCP servers[^]*does not trust/, 120_000);
+    await t.chatWith("distrustful");
+    await t.shows(/has not started its MCP servers[^]*does not trust/, 120_000);
   });
 }

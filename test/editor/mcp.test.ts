@@ -9,7 +9,7 @@ import { call, connect, LAB, logOf } from "../unit/mcp/support.js";
 const it = sharing(() =>
   openChat({
     folders: ["a", "b"],
-    builtins: ["typescript-language-features", "typescript-basics", "node_modules", "json-language-features", "json"],
+    builtins: ["typescript-language-features", "typescript-basics", "json-language-features", "json"],
     settings: {
       "typescript.disableAutomaticTypeAcquisition": true,
     },
@@ -58,6 +58,14 @@ async function press(t: Chat, label: string): Promise<void> {
   await button!.waitForElementState("hidden");
 }
 
+/** Switches a server on or off in the list of the chat's servers. */
+async function flip(t: Chat, row: RegExp, shown = "Switched off"): Promise<void> {
+  await t.start("gangway.mcpServers");
+  await t.page.locator(".quick-input-list .monaco-list-row", { hasText: shown }).first().waitFor();
+  await t.pick(row);
+  await t.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
+}
+
 async function using(server: any, use: (client: Client) => Promise<unknown>): Promise<void> {
   const client = await connect(server);
   await use(client).finally(() => client.close());
@@ -99,7 +107,7 @@ it("the editor's tools tell what only the editor knows", async (t) => {
     // Another language server, which pushes its reports in its own time.
     writeFiles(t.workspace, { "a/data.json": '{ "a": 1 "b": 2 }' });
     await until("the JSON error", async () =>
-      /^data\.json:1:10: error/.test(await call(editor, "diagnostics", { path: "data.json" })),
+      (await call(editor, "diagnostics", { path: "data.json" })).startsWith("data.json:1:10: error"),
     );
 
     await t.openFile("private.txt");
@@ -160,14 +168,7 @@ it("servers come from every file, in order, once the user has seen and allowed t
   await t.prompt("so that there is a session to load");
   await t.endTurn();
   t.agent.answers["session/load"] = () => ({});
-  await t.start("gangway.mcpServers");
-  await t.page
-    .locator(".quick-input-list .monaco-list-row", { hasText: "has a server of the same name" })
-    .first()
-    .waitFor();
-  await t.screenshot("mcp-picker");
-  await t.pick(/first.*a\/\.vscode/);
-  await t.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
+  await flip(t, /first.*a\/\.vscode/, "has a server of the same name");
   const loaded = await session(t, () => press(t, "Reconnect").then(() => press(t, "Not Now")), "session/load");
   assert.deepEqual(Object.keys(loaded), ["second", "third", "fourth", "my_own", "vscode"]);
 
@@ -177,10 +178,6 @@ it("servers come from every file, in order, once the user has seen and allowed t
   writeFiles(t.root, {
     ...Object.fromEntries(Object.keys(files).map((name) => [name, "{}"])),
     "test.code-workspace": JSON.stringify(workspaceFile),
-  });
-  await t.vscode(async (api) => {
-    while (api.workspace.getConfiguration("mcp").inspect("servers")?.globalValue)
-      await new Promise((done) => setTimeout(done, 50));
   });
 });
 
@@ -194,12 +191,14 @@ it("a changed server is asked about again, and a sandboxed one by itself", async
     await press(t, "Reconnect");
     await t.shows("changed since you allowed it");
     await press(t, "Allow");
-    await t.shows("Run the MCP server boxed without its sandbox?");
+    await t.shows('Run the MCP server "boxed" without its sandbox?');
     await t.theme("light");
     await t.screenshot("mcp-sandbox");
-    await press(t, "Not Now");
+    await press(t, "Switch Off");
   });
   assert.deepEqual(Object.keys(servers), ["notes", "vscode"]);
+  await flip(t, /boxed/);
+  await t.shows("The MCP servers have changed");
 
   await t.configure("gangway.mcp.editorTools", false);
   assert.deepEqual(Object.keys(await newChat(t, {}, "Allow Without Sandbox")), ["notes", "boxed"]);
@@ -261,9 +260,9 @@ it("a server that crashes or hangs is reported, and none outlives the window", a
   configure(t, { crashes: lab({ args: [LAB, "crash"], env }), hangs: lab({ args: [LAB, "hang"], env }) });
   const { crashes, hangs } = await newChat(t, { name: "Copilot" }, "Allow");
   await connect(crashes).catch(() => {});
-  await t.shows(/The MCP server crashes failed[^]*exited with code 3[^]*cannot log in with \*\*\*/);
+  await t.shows(/The MCP server "crashes" failed[^]*exited with code 3[^]*cannot log in with \*\*\*/);
   await connect(hangs);
-  await t.shows("The MCP server hangs is slow to answer");
+  await t.shows('The MCP server "hangs" is slow to answer');
   await t.screenshot("mcp-failures");
   const pid = await until("its pid", () => logOf(log)[1]?.pid);
   assert.ok(alive(pid));

@@ -47,7 +47,7 @@ export class ChatServers implements ToolServers {
   private readonly reports: Reports;
   private delivery?: Delivery;
   /** What the agent was last given. Unset while a list is being made. */
-  private last?: { agent: ConnectedAgent; survey: Survey; outcomes: Map<string, Outcome> };
+  private last?: { agent: ConnectedAgent; survey: Survey; outcomes: Map<string, Outcome>; digest: string };
   private changedMeanwhile = false;
 
   constructor(
@@ -93,7 +93,9 @@ export class ChatServers implements ToolServers {
     await Promise.all(sending);
 
     const sent = [...survey.listings.map(({ id }) => id), EDITOR_ID].flatMap((id) => outcomes.get(id)?.sent ?? []);
-    this.last = { agent, survey, outcomes };
+    // A server that the user switched off when asked was still on in the survey.
+    const kept = survey.listings.filter(({ id }) => outcomes.get(id)?.sent || !shared.decisions.isOff(id));
+    this.last = { agent, survey, outcomes, digest: digestOf({ ...survey, listings: kept }) };
     chat.show({ servers: { sent: sent.length, leftOut: outcomes.size - sent.length } });
     this.report(problems);
     if (agent.profile.mcpNeedsTrustedFolder && sent.length) this.explainSilence(delivery).catch(() => {});
@@ -107,7 +109,7 @@ export class ChatServers implements ToolServers {
     if (!last) return void (this.changedMeanwhile = true);
     const now = await this.survey(last.agent);
     if (this.last !== last) return;
-    if (this.digest(now) === this.digest(last.survey)) this.reports.withdraw("changed");
+    if (digestOf(now) === last.digest) this.reports.withdraw("changed");
     else this.reports.offerReconnect("changed", { title: "The MCP servers have changed" });
   }
 
@@ -160,16 +162,6 @@ export class ChatServers implements ToolServers {
       editorLeftOut = "The setting gangway.mcp.editorTools is off.";
     }
     return { configs, listings, editorLeftOut };
-  }
-
-  /** Comments, layout and servers that are switched off do not count. */
-  private digest({ configs, listings, editorLeftOut }: Survey): string {
-    const given = new Set([...(this.last?.outcomes ?? [])].filter(([, { sent }]) => sent).map(([id]) => id));
-    const live = listings.filter(
-      ({ id, prepared, broken }) => (prepared || broken) && (given.has(id) || !this.shared.decisions.isOff(id)),
-    );
-    const servers = live.map(({ id, prepared, leftOut }) => [id, prepared?.fingerprint ?? leftOut]);
-    return JSON.stringify([servers, editorLeftOut, configs.flatMap(({ problem }) => problem?.message ?? [])]);
   }
 
   /** The server, or why it is left out. `answers` keeps servers that share an input from each asking for it. */
@@ -235,6 +227,13 @@ export class ChatServers implements ToolServers {
     const advice = `It starts none in a folder that it does not trust. Run it once in a terminal in ${chat.roots[0]}, trust the folder there, and restart the agent.`;
     this.reports.once("warning", `${chat.agent.name} has not started its MCP servers`, advice);
   }
+}
+
+/** Comments, layout and servers that are left out on purpose do not count. */
+function digestOf({ configs, listings, editorLeftOut }: Survey): string {
+  const live = listings.filter(({ prepared, broken }) => prepared || broken);
+  const servers = live.map(({ id, prepared, leftOut }) => [id, prepared?.fingerprint ?? leftOut]);
+  return JSON.stringify([servers, editorLeftOut, configs.flatMap(({ problem }) => problem?.message ?? [])]);
 }
 
 function problemsOf({ configs, listings }: Survey): string[] {

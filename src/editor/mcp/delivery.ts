@@ -6,7 +6,7 @@ import { Account } from "../../mcp/account.js";
 import type { Listing } from "../../mcp/catalog.js";
 import { Gateway } from "../../mcp/gateway.js";
 import { PATIENCE_MS } from "../../mcp/relay.js";
-import { visible } from "../../mcp/resolve.js";
+import { quoted } from "../../mcp/resolve.js";
 import { asWritten, bridged, gatewayTransport, needsBridge, type Recipient } from "../../mcp/routes.js";
 import { maySignIn, scrub, type Server } from "../../mcp/server.js";
 import type { Vault } from "../../mcp/vault.js";
@@ -54,7 +54,7 @@ export class Delivery {
     }
 
     const { id } = listing;
-    const subject = `The MCP server ${visible(listing.name)}`;
+    const subject = `The MCP server ${quoted(listing.name)}`;
     const endpoint = bridged(
       server,
       {
@@ -64,7 +64,10 @@ export class Delivery {
           this.troubles.delete(id);
           this.reports.withdraw(`failed ${id}`);
         },
-        onFailure: ({ message, output }) => this.failed(listing, message, output),
+        onFailure: ({ message, output }) => {
+          if (account?.refused) this.troubles.set(id, "Not signed in.");
+          else this.failed(listing, message, output);
+        },
         onSlow: () => {
           this.troubles.set(id, "It is slow to answer.");
           this.reports.once("info", `${subject} is slow to answer`, "The chat goes on without it until it does.");
@@ -90,7 +93,7 @@ export class Delivery {
   /** Beside the session's start, so that no wait for the network comes before it. */
   private probe(listing: Listing, server: Server, account: Account): void {
     const question = {
-      title: `You are signed in to ${visible(listing.name)}`,
+      title: `You are signed in to ${quoted(listing.name)}`,
       detail: "The agent gets its tools when it reconnects.",
     };
     account.probe().then(
@@ -103,7 +106,7 @@ export class Delivery {
   private failed({ id, name }: Listing, detail: string, output?: string): void {
     if (this.signal.aborted) return;
     this.troubles.set(id, `Failed. ${detail}`);
-    const title = `The MCP server ${visible(name)} failed`;
+    const title = `The MCP server ${quoted(name)} failed`;
     this.reports.offerReconnect(
       `failed ${id}`,
       { title, severity: "warning", detail, code: output || undefined },

@@ -4,7 +4,7 @@ import type { ChatHandle } from "../../chats/ports.js";
 import type { SignInUser } from "../../mcp/account.js";
 import { placeOf, type Listing } from "../../mcp/catalog.js";
 import type { Input } from "../../mcp/config.js";
-import { visible } from "../../mcp/resolve.js";
+import { quoted, visible } from "../../mcp/resolve.js";
 import type { Vault } from "../../mcp/vault.js";
 import type { Choice, Question } from "../../thread/state.js";
 import type { Decisions } from "./decisions.js";
@@ -44,7 +44,7 @@ function consentQuestion(asked: readonly Listing[], decisions: Decisions): Quest
     return [heading, prepared?.target, ...(prepared?.facts ?? [])].join("\n  ");
   };
   const code = asked.map(describe).join("\n\n");
-  const name = visible(asked[0]?.name ?? "");
+  const name = quoted(asked[0]?.name ?? "");
   if (asked[0]?.sandboxed) {
     return {
       title: `Run the MCP server ${name} without its sandbox?`,
@@ -88,7 +88,7 @@ export async function inputValue(
   const saved = await vault.get<string>(owner);
   if (saved !== undefined && (!options || options.some(({ value }) => value === saved))) return saved;
 
-  const title = `The MCP server ${visible(name)} needs a value`;
+  const title = `The MCP server ${quoted(name)} needs a value`;
   const detail = input.description ?? input.id;
   const choices = options?.map(({ label, value }, index) => ({
     id: String(index),
@@ -119,13 +119,13 @@ function typedValue(input: Input, signal: AbortSignal): Thenable<string | undefi
 export function signInUser(chat: ChatHandle, { name, prepared }: Listing): SignInUser {
   return {
     async agrees(signal) {
-      const title = `The MCP server ${visible(name)} asks you to sign in`;
+      const title = `The MCP server ${quoted(name)} asks you to sign in`;
       const choices = [{ id: "sign in", label: "Sign In", primary: true }, NOT_NOW];
       return (await chat.ask({ title, code: prepared?.target, choices, optional: true }, signal)) === "sign in";
     },
     reachable: async (url) => (await vscode.env.asExternalUri(vscode.Uri.parse(url))).toString(true),
     async visit(url, signal) {
-      const title = `Finish signing in to ${visible(name)} in your browser`;
+      const title = `Finish signing in to ${quoted(name)} in your browser`;
       const choices = [
         { id: "open", label: "Open Again" },
         { id: "cancel", label: "Cancel" },

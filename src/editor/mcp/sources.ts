@@ -51,6 +51,9 @@ export async function readConfigs(context: vscode.ExtensionContext, cwd: string)
   return [...workspace, ...profile];
 }
 
+/** In code-server the two are one file, and the editor's values may still hold a server that was deleted from it. */
+const everOnDisk = new Set<string>();
+
 /**
  * No API names the profile's file. The default profile's is beside the global storage, and on a remote host that one
  * is the remote user configuration. The editor passes on the current profile's values, but without their lines.
@@ -71,6 +74,6 @@ async function readProfile(context: vscode.ExtensionContext, folder: string): Pr
   const definitions = ({ entries }: Config): string =>
     JSON.stringify(entries.map((each) => [each.name, each.definition]));
   if (!isRemote) return [definitions(current) === definitions(onDisk) ? onDisk : current];
-  const names = new Set(onDisk.entries.map(({ name }) => name));
-  return [onDisk, { ...current, entries: current.entries.filter(({ name }) => !names.has(name)) }];
+  for (const { name } of onDisk.entries) everOnDisk.add(name);
+  return [onDisk, { ...current, entries: current.entries.filter(({ name }) => !everOnDisk.has(name)) }];
 }

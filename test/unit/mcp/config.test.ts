@@ -118,7 +118,7 @@ test("a broken entry is named with its line, and the others still go", async () 
     "missing": { "command": "npx -y thing" },
     "input": { "command": "tool", "args": ["\${input:key}"] },
     "url": { "url": "example.com/\${env:TOKEN}" },
-    "header": { "url": "http://localhost/", "headers": { "K": "a\\n\${env:TOKEN}" } },
+    "header": { "url": "http://localhost/", "headers": { "K": "Bearer\u00a0\${env:TOKEN}" } },
     "folder": { "command": "tool", "cwd": "gone" },
     "envFile": { "command": "tool", "envFile": ".env.gone" }
     "last": { "command": "tool" }
@@ -134,7 +134,7 @@ test("a broken entry is named with its line, and the others still go", async () 
       ["missing", 8, 'The program npx -y thing was not found on PATH. Its arguments belong in "args".'],
       ["input", 9, '${input:key} has no valid entry in "inputs".'],
       ["url", 10, '"url" must start with http://, https://, unix:// or pipe://.'],
-      ["header", 11, 'Invalid character in header content ["K"]'],
+      ["header", 11, "The header K holds a character that is not printable ASCII."],
       ["folder", 12, "The folder gone does not exist."],
       ["envFile", 13, "The envFile .env.gone does not exist."],
       ["last", 14, undefined],

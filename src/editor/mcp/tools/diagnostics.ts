@@ -19,7 +19,9 @@ export async function diagnostics(view: View, files: readonly string[], andKnown
   await Promise.allSettled([sleep(WATCHER_MS), ...open.map(caughtUp)]);
   const documents = andKnown ? await documentsWorthChecking(view, files) : await Promise.all(files.map(freshDocument));
 
-  const answers = await Promise.all(documents.map(async (each) => [each.uri.toString(), await typeScriptDiagnostics(each)] as const));
+  const answers = await Promise.all(
+    documents.map(async (each) => [each.uri.toString(), await typeScriptDiagnostics(each)] as const),
+  );
   const exact = new Map(answers.filter(([, found]) => found));
   const others = documents.filter(({ uri }) => !exact.has(uri.toString()));
   const checked = documents.map(({ uri }) => uri);

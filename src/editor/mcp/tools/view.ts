@@ -2,7 +2,7 @@
 import { readFile, stat } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
-import { resolveLinks, within } from "../../../chats/paths.js";
+import { resolveLinks, within } from "../../../client/paths.js";
 
 export const MAX_ROWS = 200;
 const MAX_FILE_BYTES = 20 * 1024 * 1024;
