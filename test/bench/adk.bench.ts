@@ -1,0 +1,102 @@
+// The bundled agent's start beside the real Codex adapter's, its memory, and the load of a long session.
+import { execFileSync } from "node:child_process";
+import path from "node:path";
+import type * as acp from "@agentclientprotocol/sdk/unstable";
+import { createEvent } from "@google/adk";
+import { FileSessionService } from "../../src/adk/index.js";
+import { AgentConnection } from "../../src/client/connection.js";
+import { agentNode, realAgent, type RealAgent } from "../support/agents.js";
+import { descendants } from "../support/processes.js";
+import { type Bench, quantile, timed } from "./bench.js";
+
+/** Both agents run on the editor's Node, as they do for a user. */
+async function launchOf({ id, entry }: RealAgent) {
+  return { ...entry, ...(id === "gangway" && { command: await agentNode() }), isolated: true };
+}
+
+function connect(launch: Awaited<ReturnType<typeof launchOf>>, cwd: string, update: (update: acp.SessionUpdate) => void) {
+  return new AgentConnection(launch, cwd, { capabilities: {}, register() {}, update: (notification: any) => update(notification.update) });
+}
+
+function residentMegabytes(pid: number): number {
+  const pids = [pid, ...descendants(pid).map((child) => child.pid)];
+  const sizes = execFileSync("ps", ["-o", "rss=", "-p", pids.join()], { encoding: "utf8" });
+  return (sizes.trim().split(/\s+/).reduce((sum, size) => sum + Number(size), 0) * 1024) / 1e6;
+}
+
+async function firstChunk(agent: RealAgent) {
+  agent.script({ say: "Hello" });
+  const launch = await launchOf(agent);
+  const start = performance.now();
+  let ms = NaN;
+  const connection = connect(launch, agent.workspace, (update) => {
+    const isReply = update.sessionUpdate === "agent_message_chunk" && JSON.stringify(update.content).includes("Hello");
+    if (isReply && Number.isNaN(ms)) ms = performance.now() - start;
+  });
+  try {
+    await connection.initialize();
+    const { sessionId } = await connection.agent.request("session/new", { cwd: agent.workspace, mcpServers: [] });
+    await connection.agent.request("session/prompt", { sessionId, prompt: [{ type: "text", text: "Hi" }] });
+    if (Number.isNaN(ms)) throw new Error(`${agent.id} streamed no reply.`);
+    return { ms, megabytes: residentMegabytes(connection.pid!) };
+  } finally {
+    await connection.close();
+  }
+}
+
+async function starts(bench: Bench, id: "gangway" | "codex") {
+  const agent = await realAgent(id);
+  try {
+    // The first start fills each agent's caches.
+    const samples = [];
+    for (let index = 0; index <= bench.samples; index++) samples.push(await firstChunk(agent));
+    const median = (key: "ms" | "megabytes") => quantile(samples.slice(1).map((sample) => sample[key]), 0.5);
+    return { ms: median("ms"), megabytes: median("megabytes"), firstMs: samples[0]!.ms };
+  } finally {
+    await agent.close();
+  }
+}
+
+async function load(bench: Bench, agent: RealAgent, events: number): Promise<number> {
+  const service = new FileSessionService(path.join(agent.variables.GANGWAY_HOME, "sessions"));
+  const session = await service.createSession({ appName: "gangway", userId: "acp-client", state: { "acp:cwd": agent.workspace } });
+  for (let index = 0; index < events; index++) {
+    const [id, name] = [`call_${index >> 2}`, "read_file"];
+    const part = [
+      { text: `Question ${index}` },
+      { functionCall: { id, name, args: { path: `file${index}.ts` } } },
+      { functionResponse: { id, name, response: { result: `const line = ${index};\n`.repeat(200) } } },
+      { text: `Answer ${index}. `.repeat(50) },
+    ][index % 4]!;
+    const content = { role: index % 2 ? "model" : "user", parts: [part] };
+    await service.appendEvent({ session: { ...session, events: [] }, event: createEvent({ author: index % 4 ? "gangway" : "user", content }) });
+  }
+  return bench.median(async () => {
+    let replayed = 0;
+    const connection = connect(await launchOf(agent), agent.workspace, () => replayed++);
+    try {
+      await connection.initialize();
+      const ms = await timed(() => connection.agent.request("session/load", { sessionId: session.id, cwd: agent.workspace, mcpServers: [] }));
+      if (replayed < events) throw new Error(`Only ${replayed} of ${events} events were replayed.`);
+      return ms;
+    } finally {
+      await connection.close();
+    }
+  });
+}
+
+export default async function (bench: Bench) {
+  if (bench.wants("start")) {
+    const [ours, codex] = [await starts(bench, "gangway"), await starts(bench, "codex")];
+    bench.report({ name: "spawn to first chunk", value: ours.ms, baseline: { name: "Codex", value: codex.ms }, target: { ratio: 0.5 } });
+    bench.report({ name: "the same on the first start ever", value: ours.firstMs, baseline: { name: "Codex", value: codex.firstMs } });
+    bench.report({ name: "resident memory after a turn", value: ours.megabytes, unit: "MB", baseline: { name: "Codex", value: codex.megabytes }, target: { under: 120 } });
+  }
+  if (bench.wants("load")) {
+    const agent = await realAgent("gangway");
+    const [small, large] = [bench.scaled(200), bench.scaled(2000)];
+    const baseline = { name: `${small} events`, value: await load(bench, agent, small) };
+    bench.report({ name: `load a session of ${large} events`, value: await load(bench, agent, large), baseline, target: { ratio: 12 } });
+    await agent.close();
+  }
+}
