@@ -7,13 +7,19 @@ import { createJiti } from "jiti/static";
 import * as zod from "zod";
 import * as gangway from "./index.js";
 import type { ServeOptions } from "./server/options.js";
+import { reserveStdout } from "./server/stdio.js";
 import { unlessMissing } from "./store/log.js";
 
 /** What a user's file may import without installing it. Its own copies win, except of the server itself. */
 const BUILT_IN = { "@google/adk": adk, zod };
 
-/** Loads a TypeScript or JavaScript file that exports `rootAgent` or `app`, and perhaps `serveOptions`. */
-export async function loadAgentFile(path: string): Promise<ServeOptions> {
+/** Serves a TypeScript or JavaScript file that exports `rootAgent` or `app`, and perhaps `serveOptions`. */
+export async function serveFile(path: string): Promise<void> {
+  reserveStdout();
+  await gangway.serve(await load(path));
+}
+
+async function load(path: string): Promise<ServeOptions> {
   const file = await realpath(path).catch(unlessMissing);
   if (!file) throw new Error(`${resolve(path)} does not exist.`);
   if (!(await stat(file)).isFile())

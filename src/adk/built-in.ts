@@ -1,4 +1,7 @@
-// One entry for all that `gangway serve` needs without a file, so that the bundle holds only that much of ADK.
-export { codingAgent } from "./coding/agent.js";
-export { serve } from "./server/serve.js";
-export { tourAgent } from "./tour/agent.js";
+import { codingAgent } from "./coding/agent.js";
+import { serve } from "./server/serve.js";
+import { tourAgent } from "./tour/agent.js";
+
+export function serveBuiltIn(agent: "coding" | "tour"): Promise<void> {
+  return serve((agent === "tour" ? tourAgent : codingAgent)(process.env));
+}

@@ -1,5 +1,4 @@
 import { parseArgs } from "node:util";
-import { reserveStdout } from "../adk/server/stdio.js";
 
 const USAGE = `Usage: gangway serve [agent-file]
 
@@ -27,9 +26,7 @@ export async function main(args: string[]): Promise<number> {
     return values.help ? 0 : 2;
   }
   if (process.stdin.isTTY) process.stderr.write("Waiting for an ACP client on stdin. To chat here, use gangway run.\n");
-  reserveStdout();
-  const { serve, codingAgent, tourAgent } = await import("../adk/built-in.js");
-  if (file === undefined) await serve((values.tour ? tourAgent : codingAgent)(process.env));
-  else await serve(await (await import("../adk/agent-file.js")).loadAgentFile(file));
+  if (file === undefined) await (await import("../adk/built-in.js")).serveBuiltIn(values.tour ? "tour" : "coding");
+  else await (await import("../adk/agent-file.js")).serveFile(file);
   return 0;
 }

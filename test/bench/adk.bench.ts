@@ -14,14 +14,29 @@ async function launchOf({ id, entry }: RealAgent) {
   return { ...entry, ...(id === "gangway" && { command: await agentNode() }), isolated: true };
 }
 
-function connect(launch: Awaited<ReturnType<typeof launchOf>>, cwd: string, update: (update: acp.SessionUpdate) => void) {
-  return new AgentConnection(launch, cwd, { capabilities: {}, register() {}, update: (notification: any) => update(notification.update) });
+function connect(
+  launch: Awaited<ReturnType<typeof launchOf>>,
+  cwd: string,
+  update: (update: acp.SessionUpdate) => void,
+) {
+  return new AgentConnection(launch, cwd, {
+    capabilities: {},
+    register() {},
+    update: (_sessionId, value) => update(value as acp.SessionUpdate),
+  });
 }
 
 function residentMegabytes(pid: number): number {
   const pids = [pid, ...descendants(pid).map((child) => child.pid)];
   const sizes = execFileSync("ps", ["-o", "rss=", "-p", pids.join()], { encoding: "utf8" });
-  return (sizes.trim().split(/\s+/).reduce((sum, size) => sum + Number(size), 0) * 1024) / 1e6;
+  return (
+    (sizes
+      .trim()
+      .split(/\s+/)
+      .reduce((sum, size) => sum + Number(size), 0) *
+      1024) /
+    1e6
+  );
 }
 
 async function firstChunk(agent: RealAgent) {
@@ -50,7 +65,11 @@ async function starts(bench: Bench, id: "gangway" | "codex") {
     // The first start fills each agent's caches.
     const samples = [];
     for (let index = 0; index <= bench.samples; index++) samples.push(await firstChunk(agent));
-    const median = (key: "ms" | "megabytes") => quantile(samples.slice(1).map((sample) => sample[key]), 0.5);
+    const median = (key: "ms" | "megabytes") =>
+      quantile(
+        samples.slice(1).map((sample) => sample[key]),
+        0.5,
+      );
     return { ms: median("ms"), megabytes: median("megabytes"), firstMs: samples[0]!.ms };
   } finally {
     await agent.close();
@@ -59,7 +78,11 @@ async function starts(bench: Bench, id: "gangway" | "codex") {
 
 async function load(bench: Bench, agent: RealAgent, events: number): Promise<number> {
   const service = new FileSessionService(path.join(agent.variables.GANGWAY_HOME, "sessions"));
-  const session = await service.createSession({ appName: "gangway", userId: "acp-client", state: { "acp:cwd": agent.workspace } });
+  const session = await service.createSession({
+    appName: "gangway",
+    userId: "acp-client",
+    state: { "acp:cwd": agent.workspace },
+  });
   for (let index = 0; index < events; index++) {
     const [id, name] = [`call_${index >> 2}`, "read_file"];
     const part = [
@@ -69,14 +92,19 @@ async function load(bench: Bench, agent: RealAgent, events: number): Promise<num
       { text: `Answer ${index}. `.repeat(50) },
     ][index % 4]!;
     const content = { role: index % 2 ? "model" : "user", parts: [part] };
-    await service.appendEvent({ session: { ...session, events: [] }, event: createEvent({ author: index % 4 ? "gangway" : "user", content }) });
+    await service.appendEvent({
+      session: { ...session, events: [] },
+      event: createEvent({ author: index % 4 ? "gangway" : "user", content }),
+    });
   }
   return bench.median(async () => {
     let replayed = 0;
     const connection = connect(await launchOf(agent), agent.workspace, () => replayed++);
     try {
       await connection.initialize();
-      const ms = await timed(() => connection.agent.request("session/load", { sessionId: session.id, cwd: agent.workspace, mcpServers: [] }));
+      const ms = await timed(() =>
+        connection.agent.request("session/load", { sessionId: session.id, cwd: agent.workspace, mcpServers: [] }),
+      );
       if (replayed < events) throw new Error(`Only ${replayed} of ${events} events were replayed.`);
       return ms;
     } finally {
@@ -88,15 +116,35 @@ async function load(bench: Bench, agent: RealAgent, events: number): Promise<num
 export default async function (bench: Bench) {
   if (bench.wants("start")) {
     const [ours, codex] = [await starts(bench, "gangway"), await starts(bench, "codex")];
-    bench.report({ name: "spawn to first chunk", value: ours.ms, baseline: { name: "Codex", value: codex.ms }, target: { ratio: 0.5 } });
-    bench.report({ name: "the same on the first start ever", value: ours.firstMs, baseline: { name: "Codex", value: codex.firstMs } });
-    bench.report({ name: "resident memory after a turn", value: ours.megabytes, unit: "MB", baseline: { name: "Codex", value: codex.megabytes }, target: { under: 120 } });
+    bench.report({
+      name: "spawn to first chunk",
+      value: ours.ms,
+      baseline: { name: "Codex", value: codex.ms },
+      target: { ratio: 0.5 },
+    });
+    bench.report({
+      name: "the same on the first start ever",
+      value: ours.firstMs,
+      baseline: { name: "Codex", value: codex.firstMs },
+    });
+    bench.report({
+      name: "resident memory after a turn",
+      value: ours.megabytes,
+      unit: "MB",
+      baseline: { name: "Codex", value: codex.megabytes },
+      target: { under: 120 },
+    });
   }
   if (bench.wants("load")) {
     const agent = await realAgent("gangway");
     const [small, large] = [bench.scaled(200), bench.scaled(2000)];
     const baseline = { name: `${small} events`, value: await load(bench, agent, small) };
-    bench.report({ name: `load a session of ${large} events`, value: await load(bench, agent, large), baseline, target: { ratio: 12 } });
+    bench.report({
+      name: `load a session of ${large} events`,
+      value: await load(bench, agent, large),
+      baseline,
+      target: { ratio: 12 },
+    });
     await agent.close();
   }
 }

@@ -6,12 +6,9 @@ import { applyEdit, plain, restyle } from "./edits.js";
 import { nestedGuidance } from "./instructions.js";
 import { ACCEPT_EDITS } from "./modes.js";
 import { defineTool, MAX_RESULT_CHARS } from "./tool.js";
-import { followLinks, MAX_FILE_BYTES, shortPath, type Workspace } from "./workspace.js";
+import { MAX_FILE_BYTES, type Workspace } from "./workspace.js";
 
 const MAX_LINES = 2000;
-/** Changing these can make the editor, git or an agent run a command, so each change asks in every mode. */
-const SENSITIVE =
-  /(^|[\\/])(\.(git|vscode|zed|husky|claude|codex|gemini|devcontainer)([\\/]|$)|\.mcp\.json$|\.envrc$)|\.code-workspace$/i;
 
 const path = z.string().min(1).describe("Absolute, or relative to the working folder.");
 
@@ -26,7 +23,7 @@ export function fileTools(workspace: Workspace): BaseTool[] {
         limit: z.number().min(1).optional().describe("How many lines to return."),
       },
       async (args, context) => {
-        const file = await workspace.confine(args.path);
+        const file = workspace.confine(args.path);
         const text = await workspace.read(file);
         if (text === undefined) throw new Error(`${args.path} does not exist.`);
         context.state.set(seenKey(file), digest(text));
@@ -73,7 +70,7 @@ async function change(
   transform: (text: string | undefined, file: string) => string,
 ): Promise<string> {
   const { session } = workspace;
-  const file = await workspace.confine(name);
+  const file = workspace.confine(name);
   const propose = (oldText: string | undefined): string => {
     const newText = transform(oldText, file);
     if (Buffer.byteLength(newText) > MAX_FILE_BYTES)
@@ -84,10 +81,7 @@ async function change(
   let before = await workspace.read(file);
   let after = propose(before);
   if (after === before) return `${name} already has this text.`;
-  const root = await followLinks(session.cwd);
-  const sensitive = [shortPath(session.cwd, file), shortPath(root, await followLinks(file))].some((way) =>
-    SENSITIVE.test(way),
-  );
+  const sensitive = workspace.isProtected(file);
   if (session.mode !== ACCEPT_EDITS || sensitive) {
     await session.confirm(context, sensitive ? undefined : { label: "Allow all edits", mode: ACCEPT_EDITS });
     // The user may have typed in the file while deciding.

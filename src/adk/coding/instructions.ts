@@ -62,7 +62,7 @@ async function guidanceIn(workspace: Workspace, folder: string): Promise<string 
   if (!name) return undefined;
   const path = join(folder, name);
   try {
-    const text = new TextDecoder().decode(await readFile(await workspace.confine(path)));
+    const text = new TextDecoder().decode(await readFile(workspace.confine(path)));
     return `The project's instructions for ${folder}, from ${name}:\n\n${clip(text, MAX_GUIDANCE_CHARS)}`;
   } catch (error) {
     workspace.session.notice("warning", `${path} was not read.`, (error as Error).message);

@@ -26,7 +26,7 @@ export function searchTools(workspace: Workspace): BaseTool[] {
       "Lists one folder. The names of folders end in a slash.",
       { path: folder },
       async (args) => {
-        const entries = await readdir(await workspace.confine(args.path ?? "."), { withFileTypes: true });
+        const entries = await readdir(workspace.confine(args.path ?? "."), { withFileTypes: true });
         return bounded(
           entries.map((entry) => entry.name + (entry.isDirectory() ? "/" : "")).sort(),
           MAX_ENTRIES,
@@ -85,7 +85,7 @@ async function* search(
   glob: string | undefined,
 ): AsyncGenerator<string[]> {
   const { roots, signal } = workspace.session;
-  const start = await workspace.confine(path ?? ".");
+  const start = workspace.confine(path ?? ".");
   if ((await stat(start)).isFile()) return yield [start];
   const matches = picomatch(glob ?? "**", { dot: true });
   const byName = !glob?.includes("/");

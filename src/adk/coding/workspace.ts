@@ -1,20 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { randomUUID } from "node:crypto";
-import {
-  access,
-  chmod,
-  constants,
-  mkdir,
-  readFile,
-  readlink,
-  realpath,
-  rename,
-  rm,
-  stat,
-  writeFile,
-} from "node:fs/promises";
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { access, chmod, constants, mkdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
 import { ErrorCode, hasCode } from "../../client/errors.js";
+import { isProtected, resolveLinks, within } from "../../client/paths.js";
 import type { AcpSession } from "../server/options.js";
 import { unlessMissing } from "../store/log.js";
 
@@ -25,12 +14,16 @@ export class Workspace {
   constructor(readonly session: AcpSession) {}
 
   /** The absolute path. Throws if it leads outside the roots, also by way of a link. */
-  async confine(path: string): Promise<string> {
+  confine(path: string): string {
     const { cwd, roots } = this.session;
     const absolute = resolve(cwd, path);
-    const [target, ...realRoots] = await Promise.all([absolute, ...roots].map(followLinks));
-    if (target && realRoots.some((root) => contains(root, target))) return absolute;
+    if (this.placesOf(absolute).length) return absolute;
     throw new Error(`${path} is outside the working folders: ${roots.join(", ")}`);
+  }
+
+  /** Whether changing the file could make the editor, git or an agent run something. */
+  isProtected(path: string): boolean {
+    return [shortPath(this.session.cwd, path), ...this.placesOf(path)].some(isProtected);
   }
 
   /** Undefined if there is no such file. */
@@ -55,31 +48,27 @@ export class Workspace {
   async write(path: string, content: string): Promise<void> {
     const { client, capabilities, id: sessionId, signal } = this.session;
     // A link may have changed while the user was deciding.
-    await this.confine(path);
+    this.confine(path);
     signal.throwIfAborted();
     if (capabilities.fs?.writeTextFile) await client.request("fs/write_text_file", { sessionId, path, content });
-    else await replaceFile(await followLinks(path), content);
+    else await replaceFile(resolveLinks(path), content);
+  }
+
+  /** Where the path really leads, relative to each root that holds it. */
+  private placesOf(path: string): string[] {
+    const target = resolveLinks(path);
+    return this.session.roots.flatMap((root) => within(resolveLinks(root), target) ?? []);
   }
 }
 
 /** As the user would name it: relative to the working folder if it is inside. */
 export function shortPath(cwd: string, path: string): string {
   const absolute = resolve(cwd, path);
-  return contains(cwd, absolute) ? relative(cwd, absolute) || "." : absolute;
+  return (within(cwd, absolute) ?? absolute) || ".";
 }
 
 export function contains(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
-}
-
-/** Where a path leads, even if its end, or the target of its last link, does not exist yet. */
-export async function followLinks(path: string): Promise<string> {
-  const real = await realpath(path).catch(unlessMissing);
-  if (real !== undefined || dirname(path) === path) return real ?? path;
-  const folder = await followLinks(dirname(path));
-  const target = await readlink(path).catch(() => undefined);
-  return target === undefined ? join(folder, basename(path)) : followLinks(resolve(folder, target));
+  return within(folder, path) !== undefined;
 }
 
 /** Strict, since text that was decoded with losses would be written back with them. */
