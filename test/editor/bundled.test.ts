@@ -91,7 +91,8 @@ describe("the bundled agent", () => {
     await t.screenshot("bundled-tour-end");
     await t.press("Undo All");
     await until("the undo", () => fs.readFileSync(file, "utf8").includes("wrold"));
-    await t.execute("gangway.closeChat");
+    await t.execute("gangway.newChat");
+    await t.shows("The bundled agent needs a model");
   });
 
   it("works once a model is added, with no Node on PATH and no key in its commands", async (t) => {
@@ -106,6 +107,7 @@ describe("the bundled agent", () => {
     ];
     const model = await startModel(async (request) => (requests.push(request), replies.shift()!));
     after(() => model.close());
+    await t.shows("The bundled agent needs a model");
     await t.press("Add a Model");
     await t.pick("OpenAI-compatible server");
     await fillIn(t, "address", `${model.url}/v1`);
