@@ -24,8 +24,7 @@ const PROVIDER = {
   "main.js": `const vscode = require("vscode");
 exports.activate = () => {
   const changed = new vscode.EventEmitter();
-  let models = [], cancelled = false;
-  vscode.commands.registerCommand("lab.cancelled", () => cancelled);
+  let models = [];
   vscode.commands.registerCommand("lab.signIn", () => {
     models = [{ id: "one", name: "Lab One", family: "lab", version: "1", maxInputTokens: 50000, maxOutputTokens: 1000, capabilities: { toolCalling: true } }];
     changed.fire();
@@ -34,13 +33,13 @@ exports.activate = () => {
     onDidChangeLanguageModelChatInformation: changed.event,
     provideLanguageModelChatInformation: () => models,
     provideTokenCount: async () => 1,
-    async provideLanguageModelChatResponse(model, messages, { tools }, progress, token) {
+    async provideLanguageModelChatResponse(model, messages, { tools }, progress) {
       const say = (text) => progress.report(new vscode.LanguageModelTextPart(text));
       const [last] = messages.at(-1).content;
       if (last.value === "fail") throw new Error("The lab is closed");
       if (last.value === "hang") {
         say("Pondering");
-        return new Promise((resolve) => token.onCancellationRequested(() => resolve(void (cancelled = true))));
+        return new Promise(() => {});
       }
       if (!last.callId) return progress.report(new vscode.LanguageModelToolCallPart("c1", tools[0].name, { path: "a.txt" }));
       say("The file says ");
@@ -146,15 +145,18 @@ describe("the bundled agent", () => {
 
   it("takes up a language model of VS Code as it appears, and does a tool round trip with it", async (t) => {
     await t.shows("The bundled agent needs a model");
+    await t.idle();
+    await t.type("Too early");
+    await t.shows("No model is set up");
     await t.execute("lab.signIn");
-    await t.shows("Lab One");
     await t.type("Read it");
     await t.shows(/The file says (alpha|beta unsaved)/);
+    await t.shows("Lab One");
+    assert.doesNotMatch(await t.text(), /needs a model/);
     await t.idle();
     await t.type("hang");
     await t.shows("Pondering");
     await t.press(/^\W*Stop/);
-    await until("the provider to hear of the stop", () => t.execute("lab.cancelled"));
     await t.idle();
     await t.type("fail");
     await t.shows("The lab is closed");

@@ -57,6 +57,8 @@ export class Catalog {
 
   /** The session's model. Throws with what to set if there is none. */
   async open(session: AcpSession): Promise<SessionModel> {
+    // The user may have signed in to the editor's models since the session opened.
+    if (!session.config.model) await session.refreshControls();
     const name = session.config.model;
     if (typeof name !== "string") throw new Error(NO_MODEL);
     const [, prefix = "", model = ""] = /^([^/]+)\/(.+)$/.exec(name) ?? [];

@@ -1,12 +1,16 @@
 // Modes, options and commands: what the controls declare, laid under the choices stored in a session's state.
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import type { Args as State } from "../genai.js";
-import type { Command, Mode, SessionControls } from "./options.js";
+import type { Command, Mode, Peer, ServeOptions, SessionControls } from "./options.js";
 
 const MODE_OPTION = "mode";
 
 export function invalid(message: string): acp.RequestError {
   return acp.RequestError.invalidParams(undefined, message);
+}
+
+export async function loadControls({ controls }: ServeOptions, peer: Peer): Promise<Controls> {
+  return new Controls((typeof controls === "function" ? await controls(peer) : controls) ?? {}, peer.capabilities);
 }
 
 export class Controls {

@@ -88,6 +88,8 @@ export interface AcpSession extends Peer {
   /** A title that the user has set stays. */
   setTitle(title: string): Promise<void>;
   setMode(id: string): Promise<void>;
+  /** Asks the `controls` function again, and sends the client the new options. */
+  refreshControls(): Promise<void>;
   /** Sends any other update. It is not stored, and is dropped once the prompt has ended. */
   update(update: acp.SessionUpdate): void;
   /** A passing remark, for clients that show notices. It is not stored. */

@@ -27,7 +27,7 @@ export class OpenSession {
     readonly id: string,
     readonly cwd: string,
     readonly state: SessionState,
-    readonly controls: Controls,
+    public controls: Controls,
     readonly mcp: McpServers,
   ) {}
 

@@ -3,7 +3,7 @@ import { isAbsolute, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import type { SessionState, StoredSession } from "./archive.js";
-import { Controls, invalid } from "./controls.js";
+import { invalid, loadControls, type Controls } from "./controls.js";
 import { McpServers } from "./mcp-servers.js";
 import { OpenSession, type Server } from "./session.js";
 import { toTitle } from "./turn-session.js";
@@ -136,10 +136,10 @@ export class Sessions {
     if (request.systemPrompt) throw invalid("this agent takes no system prompt");
     const mcp = new McpServers(request.mcpServers ?? [], cwd, options.mcpStartTimeoutMs);
     if (!(await stat(cwd).catch(() => undefined))?.isDirectory()) throw invalid(`the folder ${cwd} does not exist`);
-    const declared = typeof options.controls === "function" ? await options.controls(peer) : options.controls;
+    const controls = await loadControls(options, peer);
     this.mustHaveRoom();
     const roots = { "acp:cwd": cwd, "acp:additionalDirectories": additionalDirectories };
-    return { cwd, roots, mcp, controls: new Controls(declared ?? {}, peer.capabilities) };
+    return { cwd, roots, mcp, controls };
   }
 
   private async attach({ id, state }: StoredSession, { cwd, controls, mcp }: Setup): Promise<OpenSession> {

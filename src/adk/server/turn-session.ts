@@ -1,7 +1,7 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import type { Context } from "@google/adk";
 import { headline } from "../text.js";
-import { invalid } from "./controls.js";
+import { invalid, loadControls } from "./controls.js";
 import { CANCELLED } from "./gate.js";
 import type { AcpSession, ToolCallDetails } from "./options.js";
 import type { OpenSession } from "./session.js";
@@ -90,6 +90,13 @@ export class TurnSession implements AcpSession {
 
   async setMode(id: string): Promise<void> {
     await this.session.choose(this.session.controls.chooseMode(id));
+  }
+
+  async refreshControls(): Promise<void> {
+    const { session } = this;
+    session.controls = await loadControls(session.server.options, session.server.peer);
+    const { configOptions } = session.controls.describe(session.state);
+    if (configOptions) this.update({ sessionUpdate: "config_option_update", configOptions });
   }
 
   notice(severity: "info" | "warning" | "error", title: string, description?: string): void {

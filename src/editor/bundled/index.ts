@@ -39,7 +39,10 @@ export function activateBundledAgents(context: vscode.ExtensionContext, chats: O
       const env = await store.variables();
       offers.started(chat, env);
       const meta = { [Capability.shellLines]: true, [Capability.languageModels]: true };
-      return { ...serve([], env), extension: { meta, register: lendModels } };
+      return {
+        ...serve([], env),
+        extension: { meta, register: (app) => lendModels(app, () => offers.withdraw(chat)) },
+      };
     },
   };
   const tour: AgentDefinition = {
@@ -56,7 +59,6 @@ export function activateBundledAgents(context: vscode.ExtensionContext, chats: O
   };
 
   context.subscriptions.push(
-    offers,
     registerCommands({
       takeTour,
       async addModel() {

@@ -1,6 +1,7 @@
 // The editor's side of the ACP extension that lends VS Code's language models to the bundled agent.
 import { RequestError, type ClientApp } from "@agentclientprotocol/sdk/unstable";
 import * as vscode from "vscode";
+import { onAbort, unlessAborted } from "../../chats/signals.js";
 import { LmMethod, type LmChatRequest, type LmModel, type LmPart } from "../../client/bundled-agent.js";
 import { describeError } from "../../client/errors.js";
 
@@ -11,22 +12,30 @@ export async function listModels(): Promise<LmModel[]> {
   return models.map((model) => ({ id: idOf(model), name: model.name, maxInputTokens: model.maxInputTokens }));
 }
 
-export function lendModels(app: ClientApp): void {
+export function lendModels(app: ClientApp, onOffered: () => void): void {
   app.onRequest(
     LmMethod.list,
     () => ({}),
-    async () => ({ models: await listModels() }),
+    async () => {
+      const models = await listModels();
+      if (models.length) onOffered();
+      return { models };
+    },
   );
   app.onRequest(
     LmMethod.chat,
     (params) => params as LmChatRequest,
     async ({ params, signal, agent }) => {
       const cancellation = new vscode.CancellationTokenSource();
-      signal.addEventListener("abort", () => cancellation.cancel());
-      try {
+      onAbort(signal, () => cancellation.cancel());
+      const relay = async (): Promise<void> => {
         for await (const part of chat(params, cancellation.token)) {
           await agent.notify(LmMethod.part, { streamId: params.streamId, part });
         }
+      };
+      try {
+        // VS Code 1.114 does not pass a cancellation on to a provider that has begun to answer.
+        await unlessAborted(relay(), signal);
         return {};
       } catch (error) {
         throw signal.aborted ? RequestError.requestCancelled() : new RequestError(-32603, describeError(error));

@@ -10,7 +10,7 @@ const OFFER: Question = {
   title: "The bundled agent needs a model",
   detail:
     "Add a key for Anthropic, Gemini or OpenAI, or a local server such as Ollama. " +
-    "VS Code's own models, such as Copilot's, appear by themselves. The tour needs no account.",
+    "With Copilot, sign in and send your message. The tour needs no account.",
   choices: [
     { id: "gangway.takeTour", label: "Take the Tour", primary: true },
     { id: "gangway.addModel", label: "Add a Model" },
@@ -19,22 +19,19 @@ const OFFER: Question = {
   optional: true,
 };
 
-/** Shows the coding agent's chats how to get a model while they have none, and restarts them when that changes. */
-export class ModelOffers implements vscode.Disposable {
+/** Shows the coding agent's chats how to get a model while they have none, and restarts them when the keys change. */
+export class ModelOffers {
   /** The controller withdraws the offer that a chat shows. */
-  private readonly offers = new WeakMap<ChatHandle, AbortController | undefined>();
-  private listener: vscode.Disposable | undefined;
+  private readonly offers = new WeakMap<ChatHandle, AbortController>();
 
   constructor(private readonly chats: OpenChats) {}
 
   /** Called at each start of the agent, with the variables that it is given. */
   started(chat: ChatHandle, env: Record<string, string>): void {
-    this.offers.get(chat)?.abort();
-    const offer = configuredModels({ ...process.env, ...env }).length ? undefined : new AbortController();
+    this.withdraw(chat);
+    const offer = new AbortController();
     this.offers.set(chat, offer);
-    if (!offer) return;
-    this.listener ??= vscode.lm.onDidChangeChatModels(() => void this.editorModelsChanged());
-    void this.show(chat, offer.signal);
+    if (!configuredModels({ ...process.env, ...env }).length) void this.show(chat, offer.signal);
   }
 
   /** The agent reads its keys as it starts. */
@@ -49,39 +46,19 @@ export class ModelOffers implements vscode.Disposable {
     }
   }
 
-  dispose(): void {
-    this.listener?.dispose();
+  /** Called when the chat's agent has been told of VS Code's models. No event announces them in VS Code 1.114. */
+  withdraw(chat: ChatHandle): void {
+    this.offers.get(chat)?.abort();
   }
 
   private async show(chat: ChatHandle, signal: AbortSignal): Promise<void> {
-    if (await editorHasModels()) return this.forget(chat, signal);
+    if ((await listModels().catch(() => [])).length) return;
     for (let command; !signal.aborted && (command = await chat.ask(OFFER, signal));) {
       await vscode.commands.executeCommand(command);
-    }
-  }
-
-  private forget(chat: ChatHandle, signal: AbortSignal): void {
-    if (!signal.aborted) this.offers.set(chat, undefined);
-  }
-
-  private async editorModelsChanged(): Promise<void> {
-    const waiting = (): ChatHandle[] =>
-      this.chats.all.filter((chat) => this.offers.get(chat)?.signal.aborted === false);
-    if (!waiting().length || !(await editorHasModels())) return;
-    for (const chat of waiting()) {
-      this.offers.get(chat)?.abort();
-      void chat.reconnect();
     }
   }
 }
 
 function isBusy({ state }: ChatHandle): boolean {
   return state.activity !== "idle" && state.activity !== "starting";
-}
-
-function editorHasModels(): Promise<boolean> {
-  return listModels().then(
-    (models) => models.length > 0,
-    () => false,
-  );
 }
