@@ -71,12 +71,15 @@ export async function findEditor(): Promise<Desktop | CodeServer> {
   );
 }
 
+/** The headless shell comes first, since it starts with a fraction of the work. */
 export function findChromium(): string {
   const installed = [
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
     "C:\\Program Files\\Google\\Chrome\\Application\\chrome.exe",
   ];
-  const chromium = ["chromium", "chromium-browser", "google-chrome", ...installed].map(onPath).find(Boolean);
+  const chromium = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", ...installed]
+    .map(onPath)
+    .find(Boolean);
   if (chromium) return chromium;
   throw new Error("The tests need Chromium on PATH, or Chrome. On Debian: apt-get install chromium fonts-noto-cjk");
 }
