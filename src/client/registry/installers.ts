@@ -48,7 +48,10 @@ async function installBinary({ archive, cmd, sha256, args, env }: Binary, job: J
     signal,
     verified: sha256 !== undefined,
     onBytes: (received, total) =>
-      job.report(`Downloading ${megabytes(total ?? received)}`, total && Math.min(1, received / total)),
+      job.report(
+        `Downloading ${megabytes(received)}${total ? ` of ${megabytes(total)}` : ""}`,
+        total && Math.min(1, received / total),
+      ),
   });
   await pipeline(async function* () {
     for await (const chunk of chunks) {

@@ -3,18 +3,22 @@ import type { Listing } from "../../client/registry/catalog.js";
 import type { Registry } from "../../client/registry/registry.js";
 import { plain } from "../plain.js";
 
-/** Installs under a notification with Cancel. Resolves to false if that, or `signal`, cancelled it. */
+/**
+ * Resolves to false if it was cancelled. A caller that gives a `signal` has a Cancel button of its own, and its
+ * progress goes to the status bar, because a notification would cover the prompt box.
+ */
 export async function installWithProgress(
   registry: Registry,
   listing: Listing,
   signal?: AbortSignal,
 ): Promise<boolean> {
   const title = plain(`${listing.name} ${listing.version}`);
-  const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
+  const location = signal ? vscode.ProgressLocation.Window : vscode.ProgressLocation.Notification;
+  const options = { location, title, cancellable: true };
   return vscode.window.withProgress(options, async (progress, token) => {
     const button = new AbortController();
     token.onCancellationRequested(() => button.abort());
-    const cancelled = AbortSignal.any(signal ? [signal, button.signal] : [button.signal]);
+    const cancelled = signal ?? button.signal;
     let shown = { message: "", percent: 0 };
     const report = (message: string, fraction?: number): void => {
       const percent = fraction === undefined ? shown.percent : Math.floor(fraction * 100);
