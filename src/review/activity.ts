@@ -65,9 +65,9 @@ export class Activity {
     if (this.inTurn || this.terminals > 0) return true;
     const now = Date.now();
     for (const { start, end, mayLinger, isCommand } of this.calls.values()) {
-      const open = end === Infinity || (mayLinger && isCommand);
+      const open = (end === Infinity && (isCommand || start > this.endedAt)) || (mayLinger && isCommand);
       if (open && now < Math.max(start, this.endedAt) + LINGER_MS) return true;
-      if (!open && end > this.endedAt && now < end + SLACK_MS) return true;
+      if (end > this.endedAt && end <= now && now < end + SLACK_MS) return true;
     }
     return false;
   }

@@ -26,7 +26,12 @@ export function rulesIn(
   try {
     const source = fs.readFileSync(path.join(folder, ".gitignore"), "utf8");
     if (known?.folder === folder && known.source === source && known.outer === outer) return known;
-    return { folder, source, matcher: ignore({ allowRelativePaths: true }).add(source), outer };
+    return {
+      folder,
+      source,
+      matcher: ignore({ allowRelativePaths: true, ignorecase: process.platform !== "linux" }).add(source),
+      outer,
+    };
   } catch {
     return outer;
   }

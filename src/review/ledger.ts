@@ -1,10 +1,11 @@
 // One chat's records, checkpoints and undos, and their place in the store.
 import type { Shape } from "./content.js";
-import { decideRecord, hasHistory, type FileRecord } from "./file-record.js";
+import { decideRecord, hasHistory, pendingOf, type FileRecord } from "./file-record.js";
 import { pace } from "./pace.js";
 import { hashOf, NewerFormatError, type Referrer, type Store } from "./store.js";
 
 const MAX_CHECKPOINTS = 100;
+const MAX_MISSED = 500;
 
 export interface Undo {
   id: number;
@@ -19,12 +20,15 @@ interface Book {
   checkpoints: { entryId: string; turn: number }[];
   /** What can be redone, the latest last. */
   undos: Undo[];
+  /** Changes that cannot be undone. Those from before `reviewedFrom` matter only to a rewind. */
+  missed: { path: string; reason: string; turn: number }[];
+  reviewedFrom: number;
   /** What the next prompt tells the agent. */
   news: { undoId: number; text: string }[];
 }
 
 export class Ledger {
-  book: Book = { turn: 0, undoCount: 0, checkpoints: [], undos: [], news: [] };
+  book: Book = { turn: 0, undoCount: 0, checkpoints: [], undos: [], missed: [], reviewedFrom: 0, news: [] };
   readonly records = new Map<string, FileRecord>();
   /** The lines of all records. */
   lineCount = 0;
@@ -82,8 +86,18 @@ export class Ledger {
   beginTurn(entryId: string): void {
     const { checkpoints } = this.book;
     const turn = ++this.book.turn;
+    if (![...this.records.values()].some(pendingOf)) this.book.reviewedFrom = turn;
     if (!checkpoints.some((checkpoint) => checkpoint.entryId === entryId)) checkpoints.push({ entryId, turn });
     this.book.checkpoints = checkpoints.slice(-MAX_CHECKPOINTS);
+  }
+
+  miss(path: string, reason: string): void {
+    const others = this.book.missed.filter((miss) => miss.path !== path);
+    this.book.missed = [...others.slice(1 - MAX_MISSED), { path, reason, turn: this.book.turn }];
+  }
+
+  missedSince(turn = this.book.reviewedFrom): Book["missed"] {
+    return this.book.missed.filter((miss) => miss.turn >= turn);
   }
 
   /** Once the agent builds on what an earlier turn's undo left, that undo is final. */

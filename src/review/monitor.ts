@@ -6,7 +6,7 @@ import { pace, Throttled } from "./pace.js";
 import { isInside } from "./paths.js";
 import { LIMITS, type Entry, type Reading, type Uncovered } from "./snapshot.js";
 import type { Store } from "./store.js";
-import { Tree, type Gap, type Sweep } from "./tree.js";
+import { SKIPPED, Tree, type Gap, type Sweep } from "./tree.js";
 
 export interface Change {
   path: string;
@@ -43,12 +43,15 @@ export interface EditorFiles {
   save(paths: string[]): Promise<void>;
   /** The disk has changed, perhaps under unsaved text. It is `ours` if an agent or an undo did it. */
   diskChanged(path: string, read: () => Buffer, ours: boolean): Promise<void>;
+  /** Works a change of ours into the unsaved text, if there is any. */
+  merge(path: string): Promise<void>;
 }
 
 type Source = Follower | "user";
 
 /** A save reaches the disk before the editor reports it, and some agents write before they report the call. */
 const REPORT_DELAY_MS = 300;
+const HINTS_DELAY_MS = 60_000;
 const OWN_WRITE: Claim = { accounted: true, named: true, distance: 0 };
 
 export class Monitor {
@@ -56,10 +59,13 @@ export class Monitor {
   readonly followers = new Set<Follower>();
   /** Files and folders that the user is creating, deleting or renaming in the editor. */
   readonly userPaths = new Set<{ path: string }>();
+  /** Paths with a client write on its way, which does its own merging with unsaved text. */
+  readonly writing = new Set<string>();
   private queue: Promise<unknown> = Promise.resolve();
   private readonly reported = new Map<string, { bytes: Promise<Uint8Array | undefined>; by: Source }[]>();
   private readonly touched = new Set<string>();
-  private readonly looking = new Throttled(60, () => this.exclusive(() => this.lookAtTouched()));
+  private readonly looking = new Throttled(60, () => this.exclusive(() => this.lookAtTouched()).catch(() => {}));
+  private readonly savingHints = new Throttled(HINTS_DELAY_MS, () => this.tree.renewHints());
 
   constructor(
     readonly store: Store,
@@ -102,9 +108,17 @@ export class Monitor {
   async sweep(roots: readonly string[], paths: Iterable<string>, options: Sweep): Promise<Gap[]> {
     const found = [];
     for (const root of roots) found.push(await this.tree.sweep(root, options));
-    const suspects = found.flatMap((part) => part.suspects.map((entry) => entry.path));
-    await this.look(new Set([...suspects, ...paths, ...this.reported.keys()]));
-    return found.flatMap((part) => part.gaps);
+    const suspects = found.flatMap((part) => part.suspects);
+    const gaps = found.flatMap((part) => part.gaps);
+    await this.look(new Set([...paths, ...this.reported.keys()]));
+    const patience = { left: true };
+    for (const [done, entry] of suspects.entries()) {
+      await pace();
+      options.progress?.(done);
+      if (options.signal?.aborted) gaps.push({ path: entry.path, reason: SKIPPED });
+      else await this.settle(entry, undefined, patience);
+    }
+    return gaps;
   }
 
   /** Brings the ledgers up to date on these paths. `by` names the author, where the caller knows it. */
@@ -120,6 +134,7 @@ export class Monitor {
 
   dispose(): void {
     this.looking.dispose();
+    this.savingHints.dispose();
     this.tree.checker.dispose();
   }
 
@@ -157,6 +172,7 @@ export class Monitor {
     const ours = this.commit(reading, by);
     const { state } = reading;
     if (state.type === "file") await this.editor.diskChanged(path, () => this.store.get(state.hash), ours);
+    if (!this.writing.has(path)) await this.editor.merge(path);
   }
 
   /** Returns whether the change has a known author. */
@@ -167,6 +183,7 @@ export class Monitor {
     const changed = isNews(reading);
     this.tree.snapshot.accept(reading);
     if (!changed) return false;
+    this.savingHints.request();
     if ([...this.userPaths].some((held) => isInside(held.path, path))) by ??= "user";
     const best = by ? { chat: by, claim: OWN_WRITE } : this.claims(path, at)[0];
     for (const chat of this.followers) {

@@ -8,7 +8,8 @@ export const isInside = (folder: string, file: string): boolean =>
 /** Resolves links and letter case as far as the path exists. */
 export function realPath(file: string): string {
   try {
-    return fs.realpathSync.native(file);
+    // Asking first is several times cheaper than the error.
+    return fs.existsSync(file) ? fs.realpathSync.native(file) : realLocation(file);
   } catch {
     return realLocation(file);
   }

@@ -14,8 +14,6 @@ const MAX_LINES = 1_000_000;
 const CLOCK_TICK_MS = 20;
 
 export class Recorder {
-  /** Why each of these changes cannot be undone. */
-  readonly missed = new Map<string, string>();
   /** Each file's text before the user's first save of this turn, and after their last. */
   private readonly saves = new Map<string, { before: string; after: string }>();
 
@@ -36,13 +34,13 @@ export class Recorder {
       if (typeof by === "object") {
         const miss = this.missOf(change, by);
         if (miss === undefined) return this.recordAgent(change, before as Version, after as Version, by);
-        if (miss) this.missed.set(path, miss);
+        if (miss) this.ledger.miss(path, miss);
       } else if (by === "user" && this.activity.isActive) this.noteSave(change);
       if (after.type !== "uncovered") this.recordOutside(path, after);
     } catch (error) {
-      if (typeof by === "object") this.missed.set(path, reasonOf(error));
+      if (typeof by === "object") this.ledger.miss(path, reasonOf(error));
     }
-    return this.ledger.records.has(path) || this.missed.has(path);
+    return this.ledger.records.has(path) || typeof by === "object";
   }
 
   recordOutside(path: string, version: Version): void {

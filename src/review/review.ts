@@ -21,7 +21,6 @@ const MAX_NAMED = 2000;
 const MAX_NEWS = 20;
 /** Quicker snapshots show no progress. */
 const PATIENCE_MS = 400;
-const HINTS_DELAY_MS = 60_000;
 
 export class Review implements Follower {
   readonly activity = new Activity();
@@ -45,7 +44,6 @@ export class Review implements Follower {
     look: new Throttled(30, () => this.run(() => this.lookAtNamed())),
     sweep: new Throttled(120, () => this.run(() => this.sweep(false))),
     save: new Throttled(200, () => this.save()),
-    hints: new Throttled(HINTS_DELAY_MS, () => this.roots.forEach((root) => this.monitor.tree.saveHints(root))),
   };
 
   /** `roots` are real paths. */
@@ -74,7 +72,6 @@ export class Review implements Follower {
       if (signal.aborted) return;
       this.ledger.beginTurn(entryId);
       this.recorder.beginTurn();
-      this.recorder.missed.clear();
       this.activity.begin(preparedAt);
     });
     signal.removeEventListener("abort", skip);
@@ -89,7 +86,6 @@ export class Review implements Follower {
     return this.run(async () => {
       if (!this.activity.inTurn) return;
       await this.sweep(false).finally(() => this.activity.end());
-      this.tasks.hints.request();
     });
   }
 
@@ -113,13 +109,21 @@ export class Review implements Follower {
   }
 
   clientWrite(file: string, write: () => Promise<void>): Promise<void> {
-    return this.monitor.exclusive(async () => {
-      if (this.state !== "open") return write();
-      const [path, now] = [realPath(file), Date.now()];
-      this.name(path);
-      this.activity.update({ id: `write ${path}`, isCommand: false, finished: true, paths: [path] }, now, now);
-      await this.monitor.look([path]);
-      await write().finally(() => this.monitor.look([path], this));
+    const { monitor } = this;
+    const [path, now] = [realPath(file), Date.now()];
+    const look = (by?: Review): Promise<void> => monitor.look([path], by).catch((error) => this.failed(error));
+    monitor.writing.add(path);
+    return monitor.exclusive(async () => {
+      try {
+        if (this.state !== "open") return await write();
+        this.name(path);
+        this.activity.update({ id: `write ${path}`, isCommand: false, finished: true, paths: [path] }, now, now);
+        await look();
+        await write().finally(() => look(this));
+      } finally {
+        monitor.writing.delete(path);
+        await monitor.editor.merge(path);
+      }
     });
   }
 
@@ -128,7 +132,7 @@ export class Review implements Follower {
     try {
       await this.monitor.exclusive(async () => (this.state === "open" ? task() : undefined));
     } catch (error) {
-      this.listener.warn("Some changes may be missing from the review.", reasonOf(error));
+      this.failed(error);
     }
     this.changed();
   }
@@ -154,7 +158,7 @@ export class Review implements Follower {
     const options = extend ? { extend, signal: this.skipping.signal, progress } : { extend };
     this.gaps = await this.monitor.sweep(this.roots, paths, options).finally(() => (this.progress = undefined));
     if (extend || !this.activity.isActive) return;
-    for (const gap of this.gaps) if (gap.changed) this.recorder.missed.set(gap.path, gap.reason);
+    for (const gap of this.gaps) if (gap.changed) this.ledger.miss(gap.path, gap.reason);
   }
 
   /** Writes what is left, at once, since the host may be about to end. */
@@ -173,7 +177,7 @@ export class Review implements Follower {
   catchUp(): void {
     if (this.heard.size === 0) return;
     for (const { call, first, last } of this.heard.values()) {
-      const paths = [...new Set(call.paths.flatMap((path) => [realPath(path), realLocation(path)]))];
+      const paths = [...new Set([...new Set(call.paths)].flatMap((path) => [realPath(path), realLocation(path)]))];
       // An agent reads before it edits, which is the chance to copy a file in an ignored folder.
       const reads = call.reads.map(realPath).filter((path) => this.reaches(path) && !this.monitor.tree.covers(path));
       for (const path of [...paths, ...reads]) this.name(path);
@@ -228,6 +232,10 @@ export class Review implements Follower {
     const paths = [...this.unseen];
     this.unseen.clear();
     await this.monitor.look(paths);
+  }
+
+  private failed(error: unknown): void {
+    this.listener.warn("Some changes may be missing from the review.", reasonOf(error));
   }
 
   private changed(): void {

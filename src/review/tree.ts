@@ -49,6 +49,9 @@ interface Hints extends Referrer {
   stamps: string[];
 }
 
+export const IGNORED = "ignored folder";
+export const SKIPPED = "the snapshot was skipped";
+
 const hintsName = (root: string): string => `roots/${hashOf(root)}.json`;
 
 export class Tree {
@@ -104,7 +107,7 @@ export class Tree {
     for (const [folder, outer] of queue) {
       if (sliceIsOver()) await pause();
       const gap = signal?.aborted
-        ? { reason: "the snapshot was skipped" }
+        ? { reason: SKIPPED }
         : this.enter(folder, outer, { extend, isRoot: folder === top, room: this.limits.files - count }, found);
       if (gap) {
         found.gaps.push({ path: folder.path, isFolder: true, ...gap });
@@ -116,7 +119,7 @@ export class Tree {
         if (!entry.state && sliceIsOver()) await pause();
         if (entry.state) known.push(entry);
         else if (extend && !signal?.aborted) this.snapshot.accept(this.snapshot.read(entry)!);
-        else found.gaps.push({ path: entry.path, reason: "the snapshot was skipped" });
+        else found.gaps.push({ path: entry.path, reason: SKIPPED });
         if (entry.state?.type === "uncovered") found.gaps.push({ path: entry.path, reason: entry.state.reason });
       }
     }
@@ -131,7 +134,14 @@ export class Tree {
     return found;
   }
 
-  saveHints(root: string): void {
+  renewHints(): void {
+    for (const root of this.saved) {
+      // Hints that are gone must stay so, or the next sweep would not know that the copies went with them.
+      if (this.store.list("roots").includes(path.basename(hintsName(root)))) this.saveHints(root);
+    }
+  }
+
+  private saveHints(root: string): void {
     const hints: Hints = { stamps: [], hashes: [] };
     for (const entry of this.snapshot.entries.values()) {
       if (entry.state?.type !== "file" || !isInside(root, entry.path)) continue;
@@ -197,7 +207,7 @@ export class Tree {
       }
       const listed = folder.listedAt !== undefined;
       // An agent that adds a folder to .gitignore does not thereby hide its changes in that turn.
-      if (!isRoot && folder.verdict.ignored && (extend || !listed)) return leaveOut("ignored folder");
+      if (!isRoot && folder.verdict.ignored && (extend || !listed)) return leaveOut(IGNORED);
       if (!listed && !extend && absentAt === undefined) return leaveOut("not in the snapshot");
       if (!unchanged) {
         const names = stats?.isDirectory() ? fs.readdirSync(folder.path, { withFileTypes: true }) : [];

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import { type Chat, openChat, sharing, until, writeFiles } from "../support/index.js";
 
 const TEN = Array.from({ length: 10 }, (_, i) => `line ${i + 1}\n`).join("");
-const NAMES = "edit hunks keys typed client saved dirty clash renamed comment rewind".split(" ");
+const NAMES = "edit hunks keys typed client twice saved dirty clash renamed comment rewind".split(" ");
 const files = {
   ...Object.fromEntries(NAMES.map((name) => [`${name}.txt`, TEN])),
   "gone.txt": "bye\n",
@@ -170,6 +171,20 @@ it("unsaved typing that a client write saves is not the agent's", async (t) => {
   await holds(t, "client.txt", `${TEN}mine`);
 });
 
+it("an agent that writes the disk and then the client keeps the unsaved typing", async (t) => {
+  await t.prompt();
+  await t.typeAtEnd("twice.txt", "mine");
+  const content = TEN.replace("line 2", "agent");
+  writeFiles(t.workspace, { "twice.txt": content });
+  await t.write("twice.txt", content);
+  await t.endTurn();
+  await holds(t, "twice.txt", `${content}mine`);
+  await hunkCount(t, 1);
+  assert.doesNotMatch(await t.text(), /overwrote your save/);
+  await undoAll(t);
+  await holds(t, "twice.txt", `${TEN}mine`);
+});
+
 it("a save that the agent overwrites is pointed out and comes back", async (t) => {
   await t.prompt();
   await t.typeAtEnd("saved.txt", "mine");
@@ -264,4 +279,20 @@ it("hunks and comments survive a reload, and the comments go out with their loca
   t.agent.reply(prompt, { stopReason: "end_turn" });
   await undoAll(t);
   await holds(t, "comment.txt", TEN);
+});
+
+it("a slow snapshot shows its progress, and skipping it lets the prompt go and names what is left", async (t) => {
+  const noise = randomBytes(2 ** 18);
+  fs.mkdirSync(t.at("large"));
+  // Hard links make a tree that is quick to create, and slow to read.
+  fs.writeFileSync(t.at("large/0"), noise);
+  for (let i = 1; i < 20_000; i++) fs.linkSync(t.at("large/0"), t.at(`large/${i}`));
+  const prompt = t.prompt();
+  await t.shows("Taking a snapshot");
+  await t.press("Skip");
+  await prompt;
+  await t.shows("not covered");
+  await t.endTurn();
+  assert.equal(await t.button("Undo All").isVisible(), false);
+  fs.rmSync(t.at("large"), { recursive: true });
 });

@@ -78,9 +78,20 @@ export class Buffers implements EditorFiles, vscode.Disposable {
       const base = this.bases.of(document);
       if (disk === undefined || base === undefined || sameLines(base, disk)) this.lags.delete(document);
       else this.lags.set(document, { base, disk, state: ours ? "mergeable" : "foreign" });
-      await this.catchUp(document);
       this.changed();
     }
+  }
+
+  async merge(path: string): Promise<void> {
+    const document = this.dirtyAt(path);
+    if (document) await this.catchUp(document);
+  }
+
+  /** A text of the document, with what its file has got since they parted. */
+  withDisk(document: vscode.TextDocument, text: string): string {
+    const lag = this.lagOf(document);
+    const both = lag && merge(lag.base, text, lag.disk);
+    return both?.conflicts.length === 0 ? both.text : text;
   }
 
   /** Whether `catchUp` has work to do. */

@@ -8,6 +8,7 @@ import { rowsOf, type Row } from "../../review/listing.js";
 import type { Monitor } from "../../review/monitor.js";
 import { pace, Throttled } from "../../review/pace.js";
 import { Review } from "../../review/review.js";
+import { IGNORED, SKIPPED, type Gap } from "../../review/tree.js";
 import type { ToolEntry, ToolKind } from "../../thread/entries.js";
 import type { ReviewAction } from "../../thread/messages.js";
 import type { ChangedFile, Changes } from "../../thread/state.js";
@@ -172,12 +173,14 @@ export class Tracker implements ChangeTracker {
     return { path: this.names.shown(real), label: this.names.label(real), change, added, removed, note };
   }
 
-  /** What is merely left out is worth a line only beside changes, or if it is a whole root. */
+  /** An ignored folder or a large file that nothing is known to have changed is worth a line only beside changes. */
   private uncovered(): string[] {
-    const { gaps, recorder, roots } = this.review;
-    const missed = [...recorder.missed].map(([real, reason]) => `${this.names.label(real)}: changed, ${reason}`);
+    const { gaps, ledger } = this.review;
+    const misses = new Map(ledger.missedSince().map((miss) => [miss.path, miss.reason]));
+    const missed = [...misses].map(([real, reason]) => `${this.names.label(real)}: changed, ${reason}`);
+    const matters = ({ isFolder, reason }: Gap): boolean => reason === SKIPPED || (!!isFolder && reason !== IGNORED);
     const standing = gaps
-      .filter((gap) => !recorder.missed.has(gap.path) && (this.rows.length > 0 || roots.includes(gap.path)))
+      .filter((gap) => !misses.has(gap.path) && (this.rows.length > 0 || matters(gap)))
       .map((gap) => `${this.names.label(gap.path)}: ${gap.reason}`);
     return capped([...missed, ...standing], MAX_UNCOVERED);
   }

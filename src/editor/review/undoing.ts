@@ -59,9 +59,13 @@ export class Undoing {
       await chat.stop();
     }
     const effects = await preview(review, { turn });
-    if (effects.length > 0) {
+    const missed = review.ledger
+      .missedSince(turn)
+      .map(({ path, reason }) => `Cannot restore ${this.names.label(path)}: ${reason}`);
+    if (effects.length + missed.length > 0) {
+      const items = [...capped(missed, MAX_TOLD), ...this.describe(effects)];
       const detail = "Your own edits stay, other files are not touched, and you can take the rewind back.";
-      if (!(await this.confirm({ title, detail, items: this.describe(effects) }))) return;
+      if (!(await this.confirm({ title, detail, items }))) return;
       const quote = JSON.stringify(entry.text.slice(0, 80));
       const note = (paths: string[]): string =>
         `The user rewound the files to before their message ${quote}, which undid your changes to ${this.list(paths)}.`;
@@ -106,7 +110,7 @@ export class Undoing {
     this.withdrawOffer();
     this.offering = new AbortController();
     const question = {
-      title: changed ? "The files are rewound." : "The agent has changed no file since this message.",
+      title: changed ? "The files are rewound." : "There was nothing to rewind.",
       detail: `${this.chat.agent.name} still remembers the whole conversation.${changed ? " Your next message tells it what was undone." : ""}`,
       choices: [
         { id: "edit", label: "Edit and Send Again", primary: true },

@@ -36,7 +36,7 @@ export function watchFiles(monitor: Monitor, buffers: Buffers, trackers: Map<str
     onDidWriteBuffer(({ document, before, after }) => {
       const writer = [...trackers.values()].find((tracker) => tracker.isWriting);
       if (!writer) return;
-      monitor.report(pathOf(document), bytesOfBuffer(document, before), "user");
+      monitor.report(pathOf(document), bytesOfBuffer(document, buffers.withDisk(document, before)), "user");
       monitor.report(pathOf(document), bytesOfBuffer(document, after), writer.review);
       written.set(document, after);
     }),

@@ -18,6 +18,7 @@ export const NO_DOCUMENTS: EditorFiles = {
   holds: async () => false,
   save: async () => {},
   diskChanged: async () => {},
+  merge: async () => {},
 };
 
 export function workspace(files: Record<string, string | Buffer> = {}, limits: Partial<Limits> = {}) {
@@ -56,7 +57,11 @@ export function workspace(files: Record<string, string | Buffer> = {}, limits: P
         return note;
       },
       listed: () => rows().map((row) => [row.change, path.relative(root, row.path), ...row.notes].join(" ")),
-      missed: () => [...review.recorder.missed].map(([file, why]) => `${path.relative(root, file)}: ${why}`).sort(),
+      missed: () =>
+        review.ledger
+          .missedSince()
+          .map((miss) => `${path.relative(root, miss.path)}: ${miss.reason}`)
+          .sort(),
       undo: async (scope?: Scope) => assert.deepEqual(await takeBack(scope), []),
       redo: async () => assert.deepEqual(await redo(review, () => "redid"), []),
       keepAll: () =>
