@@ -21,7 +21,7 @@ export interface FileRecord {
   doubts: readonly { turn: number; at?: number }[];
   /** The last turn in which the agent wrote over something that the user had just saved. */
   overwroteSaveIn?: number;
-  /** The outermost folder that was made along with the file. */
+  /** The outermost folder that came or went along with the file. */
   newFolder?: string;
 }
 

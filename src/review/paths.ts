@@ -21,6 +21,12 @@ export function realLocation(file: string): string {
   return parent === file ? file : path.join(realPath(parent), path.basename(file));
 }
 
+/** The outermost of a path's folders that does not exist. */
+export function missingFolder(file: string): string | undefined {
+  const parent = path.dirname(file);
+  return parent === file || fs.existsSync(parent) ? undefined : (missingFolder(parent) ?? parent);
+}
+
 const IF_THERE = { throwIfNoEntry: false };
 
 /** Undefined if nothing is there. */

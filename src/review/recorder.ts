@@ -5,7 +5,7 @@ import { currentContent, recordContent, recordOf, type FileRecord } from "./file
 import type { Ledger } from "./ledger.js";
 import { toLines, withoutEnding } from "./lines.js";
 import type { Change } from "./monitor.js";
-import { reasonOf } from "./paths.js";
+import { missingFolder, reasonOf } from "./paths.js";
 import type { Store } from "./store.js";
 
 /** Past this many lines in a chat's records, further files are reviewed whole, without hunks. */
@@ -82,6 +82,7 @@ export class Recorder {
     const content = whole ? { shape: after, text: "" } : this.contentOf(after, record);
     record = recordContent(record, content, turn);
     if (before.type === "absent") record = { ...record, newFolder };
+    if (after.type === "absent") record = { ...record, newFolder: missingFolder(path) };
     if (!claim.accounted) {
       // The first and the latest are enough, however often a file changes.
       const latest = record.doubts.at(-2)?.turn === turn ? -1 : undefined;

@@ -4,7 +4,7 @@ import os from "node:os";
 import path from "node:path";
 import { ignores, isPrivate, rulesIn, type IgnoreRules } from "./ignore-rules.js";
 import { pace, sliceIsOver } from "./pace.js";
-import { isInside, realPath, reasonOf, statOf } from "./paths.js";
+import { isInside, missingFolder, realPath, reasonOf, statOf } from "./paths.js";
 import { NO_STAMP, sameStamp, Snapshot, stampKey, stampOf, type Entry, type Limits, type Stamp } from "./snapshot.js";
 import { MANY_FILES, StampChecker } from "./stamps.js";
 import { hashOf, NewerFormatError, type Referrer, type Store } from "./store.js";
@@ -85,9 +85,7 @@ export class Tree {
       return this.unlistedEntry(file, folder.listedAt, newFolder);
     }
     if (known) return known;
-    let newFolder: string | undefined;
-    for (let up = path.dirname(file); !fs.existsSync(up) && up !== newFolder; up = path.dirname(up)) newFolder = up;
-    return this.snapshot.add(file, undefined, newFolder);
+    return this.snapshot.add(file, undefined, missingFolder(file));
   }
 
   /** Copies the files that it sees for the first time, and returns the known ones whose stamps have changed. */

@@ -266,7 +266,7 @@ it("hunks and comments survive a reload, and the comments go out with their loca
   await t.execute("workbench.action.addComment");
   await t.page.locator(".comment-form .monaco-editor").click();
   await t.page.keyboard.insertText("Name this better");
-  await t.page.locator(".comment-form").getByRole("button", { name: "Add Comment" }).click();
+  await t.page.locator(".review-widget .monaco-button", { hasText: "Add Comment" }).click();
   await t.shows("1 review comment");
   await t.theme("light");
   await t.screenshot("review-comment");

@@ -74,7 +74,6 @@ test("every kind of change is listed, undone to the byte and redone", async () =
   assert.deepEqual([everything(w.root), chat.listed(), chat.warnings], [before, [], []]);
   assert.equal(fs.statSync(w.at("untouched.txt")).mtimeMs, untouched.mtimeMs);
   await chat.redo();
-  for (const gone of ["tree", "tree/deep"]) fs.rmSync(w.at(gone), { recursive: true, force: true });
   assert.deepEqual(everything(w.root), changed);
 });
 
