@@ -39,9 +39,9 @@ export class Mentions implements vscode.Disposable {
     const turn = ++this.latest;
     const wanted = (): boolean => turn === this.latest;
     const query = typed.slice(0, MAX_QUERY_CHARS).replaceAll("\\", "/").replace(/^\.\//, "");
-    const sources = this.sources(roots, query);
     const open = openFiles(query);
-    if (query === "") show(this.list([...sources, ...open]));
+    const atHand = [...open.slice(0, 1), ...this.sources(roots, query), ...open.slice(1)];
+    if (query === "") show(this.list(atHand));
 
     const indexes = roots.map((root) => this.files.of(root));
     await Promise.all(indexes.map((index) => index.refresh()));
@@ -51,8 +51,7 @@ export class Mentions implements vscode.Disposable {
         return fileOffer(vscode.Uri.file(path.resolve(index.root, found.path.target)), found.isFolder, score);
       }),
     );
-    const ranked = (): Offer[] =>
-      [...sources, ...open, ...files, ...this.symbolOffers(query)].sort((a, b) => b.score - a.score);
+    const ranked = (): Offer[] => [...atHand, ...files, ...this.symbolOffers(query)].sort((a, b) => b.score - a.score);
     const first = ranked();
     show(this.list(first));
 
