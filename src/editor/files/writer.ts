@@ -97,11 +97,7 @@ export class Writer {
     const listener = vscode.workspace.onDidSaveTextDocument((which) => which === document && saved.abort());
     try {
       let checked: number | undefined;
-      for (
-        const deadline = Date.now() + ECHO_MS;
-        Date.now() < deadline && !saved.signal.aborted;
-        await sleep(POLL_MS)
-      ) {
+      for (let waited = 0; waited < ECHO_MS && !saved.signal.aborted; waited += POLL_MS, await sleep(POLL_MS)) {
         const { mtimeMs, size } = await stat(path);
         if (mtimeMs === checked || size === 0) continue;
         checked = mtimeMs;
