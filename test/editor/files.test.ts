@@ -245,14 +245,16 @@ it("dirty files are saved before a prompt exactly as they are, unless that would
   const odd = "\xa9 \r\nb\nc\n";
   await begin(t, { "a.txt": UNTIDY, "odd.txt": latin1(odd), "newer.txt": TEN, "z.txt": UNTIDY, "../outside.txt": TEN });
   for (const name of ["a.txt", "odd.txt", "newer.txt", "../outside.txt", "z.txt"]) await t.typeAtEnd(name, "mine");
-  fs.writeFileSync(t.at("newer.txt"), "changed by someone else");
+  // Of the same size, which the editor's own save would overwrite.
+  const newer = TEN.replace("line 3", "other!");
+  fs.writeFileSync(t.at("newer.txt"), newer);
   await t.endTurn();
   const before = await tabs(t);
   await t.prompt();
   for (const name of ["a.txt", "z.txt"]) await agree(t, name, `${UNTIDY}mine`);
   assert.deepEqual(t.disk("odd.txt"), latin1(`${odd}mine`));
   assert.equal(t.disk("../outside.txt").toString(), TEN);
-  assert.equal(t.disk("newer.txt").toString(), "changed by someone else");
+  assert.equal(t.disk("newer.txt").toString(), newer);
   assert.deepEqual(await documentState(t, "newer.txt"), { text: `${TEN}mine`, dirty: true, language: "plaintext" });
   await t.shows("a.txt");
   await t.shows("newer.txt");

@@ -33,18 +33,27 @@ export type Basis = (document: vscode.TextDocument | undefined) => Base | undefi
 /** All of the window's writes and saves, one at a time for each file. */
 export class Writer {
   private readonly queues = new Queues<string>();
+  private readonly guards = new Map<string, AbortController>();
 
   constructor(private readonly typing: Typing) {}
 
   /** Resolves to the text that the file holds now. Rejects with the reason, and then has changed nothing. */
   async write(path: string, content: string, basis: Basis): Promise<string> {
+    this.guards.get(path)?.abort();
     const text = await this.queues.run(path, () => this.attempt(path, content, basis));
     if (!sameLines(text, content)) this.guardAgainstEcho(path, content, text).catch(() => {});
     return text;
   }
 
   save(document: vscode.TextDocument): Promise<void> {
-    return this.queues.run(document.uri.fsPath, () => saveUnformatted(document));
+    const path = document.uri.fsPath;
+    return this.queues.run(path, async () => {
+      // The editor's own check misses a change that keeps the size, and otherwise raises an error over the prompt box.
+      const [origin, disk] = [await this.typing.originOf(document), await readText(path)];
+      const diverged = disk !== undefined && origin !== undefined && !sameLines(disk.text, origin);
+      if (diverged && !sameLines(disk.text, document.getText())) throw new Error(`${path} has also changed on disk.`);
+      await saveUnformatted(document, { overwrite: diverged });
+    });
   }
 
   /** Starts again whenever the user types between our look at the document and our change to it. */
@@ -91,25 +100,27 @@ export class Writer {
 
   /** If the agent's own write of `content` lands after ours, it drops the user's part of `text`, so we put that back. */
   private async guardAgainstEcho(path: string, content: string, text: string): Promise<void> {
-    const saved = new AbortController();
+    const guard = new AbortController();
+    this.guards.set(path, guard);
     const document = await findDocument(path);
-    // Once the user has saved, `content` on disk could be their own doing.
-    const listener = vscode.workspace.onDidSaveTextDocument((which) => which === document && saved.abort());
+    // Once the user has saved or an agent has written again, `content` on disk could be what they want.
+    const listener = vscode.workspace.onDidSaveTextDocument((which) => which === document && guard.abort());
     try {
       let checked: number | undefined;
-      for (let waited = 0; waited < ECHO_MS && !saved.signal.aborted; waited += POLL_MS, await sleep(POLL_MS)) {
+      for (let waited = 0; waited < ECHO_MS && !guard.signal.aborted; waited += POLL_MS, await sleep(POLL_MS)) {
         const { mtimeMs, size } = await stat(path);
         if (mtimeMs === checked || size === 0) continue;
         checked = mtimeMs;
         const restored = await this.queues.run(path, async () => {
           const disk = await readText(path);
-          if (!disk || saved.signal.aborted || !sameLines(disk.text, content)) return false;
+          if (!disk || guard.signal.aborted || !sameLines(disk.text, content)) return false;
           await this.attempt(path, text, () => undefined);
           return true;
         });
         if (restored) return;
       }
     } finally {
+      if (this.guards.get(path) === guard) this.guards.delete(path);
       listener.dispose();
     }
   }
