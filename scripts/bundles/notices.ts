@@ -4,6 +4,8 @@ import { join, resolve } from "node:path";
 import * as esbuild from "esbuild";
 
 const NOTICES = "dist/THIRD-PARTY-NOTICES.txt";
+/** Our own sources, which are copied as they are. */
+const COPIED = /^scaffolds[\\/]/;
 const LICENCE_FILE = /^(licen[cs]e|copying|notice|third.?party)/i;
 
 interface Manifest {
@@ -34,7 +36,7 @@ export function writeNotices(): void {
   const bundles = readdirSync("dist", { recursive: true, encoding: "utf8" }).filter((name) =>
     /\.([cm]?js|css)$/.test(name),
   );
-  const unknown = bundles.find((name) => !outputs.has(resolve("dist", name)));
+  const unknown = bundles.find((name) => !COPIED.test(name) && !outputs.has(resolve("dist", name)));
   if (unknown) throw new Error(`dist/${unknown} was not made with the \`build\` of scripts/bundles/notices.ts.`);
 
   // Packages with the same terms share one copy of them.

@@ -38,7 +38,7 @@ export class ChatFiles implements TextFiles {
   }
 
   async peek(path: string): Promise<string | undefined> {
-    const dirty = fileDocuments().filter((document) => document.isDirty);
+    const dirty = fileDocuments().filter((document) => this.typing.bases.hasUnsavedText(document));
     const text = (await findDocument(path, dirty))?.getText();
     if (text === undefined) return (await readText(path))?.text;
     assertWithinLimit(path, text.length);
@@ -51,7 +51,8 @@ export class ChatFiles implements TextFiles {
     const text = await this.writer.write(key, content, (document) => {
       const belief = this.beliefs.get(key);
       if (!belief) return basedOn === undefined ? undefined : { text: basedOn.replace(/^\ufeff/, ""), fromDisk: true };
-      if (document?.isDirty || this.typing.editedSince(document?.uri.fsPath ?? key, belief.at)) return belief;
+      const unsaved = document && this.typing.bases.hasUnsavedText(document);
+      if (unsaved || this.typing.editedSince(document?.uri.fsPath ?? key, belief.at)) return belief;
       // Nobody typed. An agent that writes twice, or writes back what it read, means to replace what its commands did.
       return belief.from === "merged" || (belief.from === "read" && belief.text !== content) ? belief : undefined;
     });

@@ -49,7 +49,9 @@ export class Writer {
     const path = document.uri.fsPath;
     return this.queues.run(path, async () => {
       // The editor's own check misses a change that keeps the size, and otherwise raises an error over the prompt box.
-      const [origin, disk] = [await this.typing.originOf(document), await readText(path)];
+      await this.typing.bases.settled(document);
+      const disk = await readText(path);
+      const origin = this.typing.bases.of(document);
       const diverged = disk !== undefined && origin !== undefined && !sameLines(disk.text, origin);
       if (diverged && !sameLines(disk.text, document.getText())) throw new Error(`${path} has also changed on disk.`);
       await saveUnformatted(document, { overwrite: diverged });
@@ -58,11 +60,13 @@ export class Writer {
 
   /** Starts again whenever the user types between our look at the document and our change to it. */
   private async attempt(path: string, content: string, basis: Basis): Promise<string> {
+    const { bases } = this.typing;
     await assertWritable(path);
     for (let round = 0; round < ATTEMPTS; round++) {
       const document = await findDocument(path);
-      const [version, dirty, shown = ""] = [document?.version, document?.isDirty, document?.getText()];
-      const origin = document && (await this.typing.originOf(document));
+      if (document) await bases.settled(document);
+      const [version, shown = ""] = [document?.version, document?.getText()];
+      const [dirty, origin] = document ? [bases.hasUnsavedText(document), bases.of(document)] : [];
       const disk = await readText(path);
       const base = basis(document);
       const theirs = disk ? content.replace(/^\ufeff/, "") : content;
@@ -81,7 +85,7 @@ export class Writer {
       const text = disk ? withEndingsOf(disk.text, merged) : merged;
       const bytes = await encode(path, text, disk);
 
-      if (document?.version !== version || document?.isDirty !== dirty) continue;
+      if (document && (document.version !== version || bases.hasUnsavedText(document) !== dirty)) continue;
       if (document && dirty) {
         if (!(await editBuffer(document, text))) continue;
         await saveUnformatted(document, { overwrite: diverged || !base || base.fromDisk }).catch(async (error) => {
