@@ -1,0 +1,136 @@
+// The chat view inside VS Code: its themes, its frame's handling of keys and focus, and its narrowest width.
+import assert from "node:assert/strict";
+import axe from "axe-core";
+import { type Chat, openChat, sharing, until } from "../support/index.js";
+
+const select = (id: string, name: string) => ({ id, name: id, category: id, type: "select", currentValue: "a", options: [{ value: "a", name }] });
+const it = sharing(() =>
+  openChat({
+    files: { "src/greet.ts": 'export function greet(name: string) {\n  return "hello " + name;\n}\n' },
+    answers: { "session/new": (_, agent) => ({ sessionId: (agent.sessionId = "s1"), configOptions: [select("mode", "Ask first"), select("model", "Large")] }) },
+  }),
+);
+
+const ANSWER = `The greeting lives in \`src/greet.ts:2\`, and is now **localised**:
+
+\`\`\`ts
+// Falls back to English.
+const word = WORDS[locale] ?? "hello";
+\`\`\`
+
+| Locale | Word |
+|---|---|
+| ko | 안녕하세요 |
+`;
+
+/** A turn with most of what the view can show, which ends in an open request. */
+async function stage(t: Chat) {
+  await t.prompt("Localise the greeting and run the tests");
+  const path = t.at("src/greet.ts");
+  const call = (toolCallId: string, fields: object) => t.agent.update({ sessionUpdate: "tool_call", toolCallId, status: "completed", ...fields });
+  t.agent.update({ sessionUpdate: "agent_thought_chunk", content: { type: "text", text: "First find it." } });
+  call("read", { title: "Read", kind: "read", locations: [{ path, line: 2 }] });
+  const diff = { type: "diff", path, oldText: '  return "hello " + name;', newText: "  return `${word} ${name}`;" };
+  call("edit", { title: "Edit greet.ts", kind: "edit", content: [diff] });
+  await t.write("src/greet.ts", t.disk("src/greet.ts").toString().replace(diff.oldText, diff.newText));
+  t.agent.say(ANSWER);
+  const entries = [
+    { content: "Localise the greeting", status: "completed", priority: "high" },
+    { content: "Run the tests", status: "in_progress", priority: "high" },
+  ];
+  t.agent.update({ sessionUpdate: "plan", entries });
+  t.agent.update({ sessionUpdate: "usage_update", used: 42_000, size: 200_000, cost: { amount: 0.12, currency: "USD" } });
+  void t.ask({ title: "Run the tests", kind: "execute", rawInput: { command: "npm test -- greet" } });
+  await t.frame.locator('[data-kind="allow_once"]:not([aria-disabled="true"])').waitFor();
+  await t.frame.locator("[data-scope]").first().waitFor();
+}
+
+async function setWidth(t: Chat, width: number) {
+  const bar = (await t.page.locator(".part.auxiliarybar").boundingBox())!;
+  await t.page.mouse.move(bar.x, 300);
+  await t.page.mouse.down();
+  await t.page.mouse.move(bar.x + bar.width - width, 300, { steps: 3 });
+  await t.page.mouse.up();
+  await until("the new width", async () => Math.abs((await t.frame.evaluate(() => innerWidth)) - width) < 4);
+}
+
+/** The page is see-through, so axe is told what lies behind it. */
+async function seriousFindings(t: Chat) {
+  await t.frame.evaluate(axe.source);
+  return t.frame.evaluate(async () => {
+    document.body.style.background = "var(--vscode-sideBar-background)";
+    const { violations } = await (globalThis as unknown as { axe: typeof axe }).axe.run(document);
+    return violations
+      .filter(({ impact }) => impact === "serious" || impact === "critical")
+      .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`));
+  });
+}
+
+it("is accessible in each theme, and fits 250 px", async (t) => {
+  await t.shows("Take the tour");
+  await t.screenshot("panel-welcome");
+  const findings = await seriousFindings(t);
+  await stage(t);
+  await setWidth(t, 420);
+  for (const theme of ["light", "high-contrast", "dark"] as const) {
+    await t.theme(theme);
+    await t.frame.locator(`body.vscode-${theme}`).waitFor();
+    await t.screenshot(`panel-${theme}`);
+    findings.push(...(await seriousFindings(t)).map((finding) => `${theme}: ${finding}`));
+  }
+  await setWidth(t, 250);
+  await t.screenshot("panel-narrow");
+  const cutOff = await t.frame.evaluate(() =>
+    [...document.querySelectorAll("button, a, textarea, pre, .panel, .request")]
+      .filter((element) => element.getBoundingClientRect().right > innerWidth)
+      .map((element) => element.outerHTML),
+  );
+  assert.deepEqual([findings, cutOff], [[], []]);
+  await t.press("Not now");
+});
+
+it("takes a prompt, an approval and a link by keyboard alone", async (t) => {
+  const { keyboard } = t.page;
+  const tabBackTo = (text: string) =>
+    until(`the focus on ${text}`, async () => {
+      await keyboard.press("Shift+Tab");
+      return (await t.frame.evaluate(() => document.activeElement?.textContent)) === text;
+    });
+  await t.openFile("src/greet.ts");
+  await t.execute("gangway.openChat");
+  await until("the focus in the box", () => t.frame.evaluate(() => document.hasFocus() && document.activeElement?.localName === "textarea"));
+  await keyboard.type("by keyboard\n");
+  const turn = await t.agent.next("session/prompt");
+  assert.equal(turn.params.prompt.at(-1).text, "by keyboard");
+  t.agent.say("See src/greet.ts:3");
+  const asked = t.ask({ title: "Run the tests", kind: "execute" });
+  await t.frame.locator('[data-kind="allow_once"]:not([aria-disabled="true"])').waitFor();
+  await tabBackTo("Go ahead");
+  await keyboard.press("Enter");
+  assert.equal((await asked).result.outcome.optionId, "opt-1");
+  t.agent.reply(turn, { stopReason: "end_turn" });
+  await t.idle();
+  await tabBackTo("src/greet.ts:3");
+  await keyboard.press("Enter");
+  await until("the line", () => t.vscode((vscode) => vscode.window.activeTextEditor?.selection.active.line === 2));
+});
+
+it("keeps a long thread under 3,000 nodes, and finds its first words", async (t) => {
+  await t.prompt();
+  t.agent.say("The **xylophone** comes first.\n\n");
+  for (let step = 0; step < 500; step++) {
+    t.agent.say(ANSWER);
+    const content = [{ type: "diff", path: t.at("a.ts"), oldText: "a\nb", newText: "a\nc" }];
+    t.agent.update({ sessionUpdate: "tool_call", toolCallId: `t${step}`, title: "Edit", status: "completed", content });
+  }
+  t.agent.say("That is all.");
+  await t.shows("That is all.");
+  assert.ok((await t.frame.locator("*").count()) < 3000);
+  assert.doesNotMatch(await t.text(), /xylophone/);
+  await t.input.press("ControlOrMeta+f");
+  await t.frame.locator('[aria-label="Find"]:focus').waitFor();
+  await t.page.keyboard.type("xylophone comes");
+  await t.shows(/1 of 1[^]*The xylophone comes first/);
+  await t.screenshot("panel-find");
+  assert.equal(await t.page.locator(".find-widget.visible").count(), 0);
+});
