@@ -3,15 +3,28 @@ import assert from "node:assert/strict";
 import axe from "axe-core";
 import { type Chat, openChat, sharing, until } from "../support/index.js";
 
-const select = (id: string, name: string) => ({ id, name: id, category: id, type: "select", currentValue: "a", options: [{ value: "a", name }] });
+const select = (id: string, name: string) => ({
+  id,
+  name: id,
+  category: id,
+  type: "select",
+  currentValue: "a",
+  options: [{ value: "a", name }],
+});
 const it = sharing(() =>
   openChat({
+    viewport: { width: 1400, height: 1000 },
     files: { "src/greet.ts": 'export function greet(name: string) {\n  return "hello " + name;\n}\n' },
-    answers: { "session/new": (_, agent) => ({ sessionId: (agent.sessionId = "s1"), configOptions: [select("mode", "Ask first"), select("model", "Large")] }) },
+    answers: {
+      "session/new": (_, agent) => ({
+        sessionId: (agent.sessionId = "s1"),
+        configOptions: [select("mode", "Ask first"), select("model", "Large")],
+      }),
+    },
   }),
 );
 
-const ANSWER = `The greeting lives in \`src/greet.ts:2\`, and is now **localised**:
+const ANSWER = `The greeting lives in \`src/greet.ts:2\`, and is now **localised** with [Intl](https://example.com):
 
 \`\`\`ts
 // Falls back to English.
@@ -23,25 +36,45 @@ const word = WORDS[locale] ?? "hello";
 | ko | 안녕하세요 |
 `;
 
+const COLOURS = [30, 31, 32, 33, 34, 37, 93].map((code) => `\x1b[${code}mlint`).join(" ");
+
 /** A turn with most of what the view can show, which ends in an open request. */
 async function stage(t: Chat) {
   await t.prompt("Localise the greeting and run the tests");
   const path = t.at("src/greet.ts");
-  const call = (toolCallId: string, fields: object) => t.agent.update({ sessionUpdate: "tool_call", toolCallId, status: "completed", ...fields });
+  const call = (toolCallId: string, fields: object) =>
+    t.agent.update({ sessionUpdate: "tool_call", toolCallId, status: "completed", ...fields });
   t.agent.update({ sessionUpdate: "agent_thought_chunk", content: { type: "text", text: "First find it." } });
   call("read", { title: "Read", kind: "read", locations: [{ path, line: 2 }] });
   const diff = { type: "diff", path, oldText: '  return "hello " + name;', newText: "  return `${word} ${name}`;" };
   call("edit", { title: "Edit greet.ts", kind: "edit", content: [diff] });
   await t.write("src/greet.ts", t.disk("src/greet.ts").toString().replace(diff.oldText, diff.newText));
+  call("lint", {
+    title: "npm run lint",
+    kind: "execute",
+    status: "failed",
+    content: [{ type: "terminal", terminalId: "lint" }],
+    _meta: {
+      terminal_info: { terminal_id: "lint" },
+      terminal_output: { terminal_id: "lint", data: COLOURS },
+      terminal_exit: { terminal_id: "lint", exit_code: 1 },
+    },
+  });
   t.agent.say(ANSWER);
   const entries = [
     { content: "Localise the greeting", status: "completed", priority: "high" },
     { content: "Run the tests", status: "in_progress", priority: "high" },
   ];
   t.agent.update({ sessionUpdate: "plan", entries });
-  t.agent.update({ sessionUpdate: "usage_update", used: 42_000, size: 200_000, cost: { amount: 0.12, currency: "USD" } });
+  t.agent.update({
+    sessionUpdate: "usage_update",
+    used: 42_000,
+    size: 200_000,
+    cost: { amount: 0.12, currency: "USD" },
+  });
   void t.ask({ title: "Run the tests", kind: "execute", rawInput: { command: "npm test -- greet" } });
   await t.frame.locator('[data-kind="allow_once"]:not([aria-disabled="true"])').waitFor();
+  await t.shows("Keep All");
   await t.frame.locator("[data-scope]").first().waitFor();
 }
 
@@ -98,7 +131,9 @@ it("takes a prompt, an approval and a link by keyboard alone", async (t) => {
     });
   await t.openFile("src/greet.ts");
   await t.execute("gangway.openChat");
-  await until("the focus in the box", () => t.frame.evaluate(() => document.hasFocus() && document.activeElement?.localName === "textarea"));
+  await until("the focus in the box", () =>
+    t.frame.evaluate(() => document.hasFocus() && document.activeElement?.localName === "textarea"),
+  );
   await keyboard.type("by keyboard\n");
   const turn = await t.agent.next("session/prompt");
   assert.equal(turn.params.prompt.at(-1).text, "by keyboard");

@@ -8,8 +8,8 @@ const answer = (requestId: string, choice: string) => ({ type: "answer", request
 it("takes no focus for a request, and lets no stray key answer it", async (view) => {
   await view.show([], { activity: "working" });
   await view.input.focus();
-  await view.update({ requests: [permission("r", { command: "rm -rf build" })] });
-  await view.shows("rm -rf build");
+  await view.update({ requests: [permission("r", { command: "rm -rf \u202ebuild" })] });
+  await view.shows("rm -rf \\u202ebuild");
   await view.page.locator('[data-kind="allow_once"]:not([aria-disabled="true"])').waitFor();
   for (const key of ["Space", "Enter"]) await view.page.keyboard.press(key);
   assert.equal(await view.input.inputValue(), " ");

@@ -89,8 +89,9 @@ it("shows a tool's diff, places, decision and raw input", async (view) => {
   await view.show([edit]);
   assert.deepEqual(await view.page.locator(".diff .added").allInnerTexts(), ["2", "three"]);
   assert.match(await view.text(), /Allowed[^]*src\/a.ts\s+\+2 −1/);
+  await view.button("Show input and output").press("Enter");
   await view.button("Input").click();
-  assert.match(await view.text(), /"raw": 1/);
+  assert.match(await view.text(), /Yes, always[^]*"raw": 1/);
   await view.page.getByRole("link", { name: "b.ts:7" }).click();
   for (const name of ["Inspect", "Open diff", "Open the whole output"]) await view.button(name).press("Enter");
   assert.deepEqual(await view.intents(), [
@@ -111,10 +112,10 @@ it("shows terminal output live, with colours and without other control sequences
   assert.equal(await screen.textContent(), "100%\nlink");
   await view.update({}, { op: "output", id: "1", text: "6mred\x1b[0m \x1b[1;92m<b>ok\x1b[m" });
   assert.equal(await screen.textContent(), "100%\nlink\nred <b>ok");
-  assert.deepEqual(await screen.locator("span").evaluateAll((spans) => spans.map((span) => span.style.color)), [
-    "rgb(255, 0, 0)",
-    "var(--vscode-terminal-ansiBrightGreen)",
-  ]);
+  assert.deepEqual(
+    await screen.locator("span").evaluateAll((spans) => spans.map((span) => span.style.getPropertyValue("--ansi"))),
+    ["rgb(255, 0, 0)", "var(--vscode-terminal-ansiBrightGreen)"],
+  );
   await view.update({}, { op: "output", id: "1", text: lines(20_000, (i) => `\x1b[3${i % 8}mline ${i}`) });
   assert.match(await view.text(), /line 19999[^]*earlier output hidden/);
   assert.ok((await view.nodes()) < 500);
@@ -172,6 +173,7 @@ it("finds text that is off screen, folded or formatted, newest first", async (vi
     await view.shows(`${4 - index} of 4`);
     await view.page.keyboard.press("Enter");
   }
+  assert.equal(await view.page.locator('[aria-expanded="true"]').count(), 0);
   await view.page.keyboard.type("(");
   await view.shows("No results");
   await view.page.keyboard.press("Escape");

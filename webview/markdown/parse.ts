@@ -112,7 +112,8 @@ function countElements(nodes: MarkdownNode[]): number {
 export function parse({ text, start, repeatsHead }: Block): MarkdownNode[] {
   const plain: MarkdownNode[] = [{ tag: "plain", children: [text.trimEnd()] }];
   if (TOO_DEEP.test(text) || (text.match(/[*_~[<]/g)?.length ?? 0) > MAX_DELIMITERS) return plain;
-  const nodes = convertAll(marked.lexer(text));
+  // The dash of a list item that is still arriving would make a heading of the line above.
+  const nodes = convertAll(marked.lexer(text.replace(/\n *- ?$/, "")));
   const [first] = nodes;
   if (typeof first === "object" && first.tag === "ol") first.start = start ?? first.start;
   if (typeof first === "object" && first.tag === "table" && repeatsHead) first.children.shift();

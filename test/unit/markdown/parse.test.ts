@@ -63,6 +63,13 @@ test("a task list shows marks in place of its brackets", () => {
   }
 });
 
+test("a list that is just starting makes no heading of the line above", () => {
+  assert.deepEqual(
+    elements(tree("Steps:\n-")).map(({ tag }) => tag),
+    ["p"],
+  );
+});
+
 test("past the caps on nesting, delimiters and elements, a block is plain text", () => {
   const wide = `${"|a".repeat(600)}|\n${"|-".repeat(600)}|`;
   for (const text of [

@@ -28,11 +28,11 @@ function drawFile({ path, label, change, added, removed, note }: ChangedFile): V
   return (
     <div class="file" data-change={change}>
       <div class="item">
-        <Button class="grow" label={`${label}, ${change}`} onPress={review("open", path)}>
+        <Button class="open" label={`${label}, ${change}`} onPress={review("open", path)}>
           <Icon name={CHANGE_ICONS[change]} />
           <span class="clip name">{name}</span>
-          <span class="clip grow muted">{label.slice(0, -name.length).replace(/[/\\]$/, "")}</span>
         </Button>
+        <span class="clip grow muted">{label.slice(0, -name.length).replace(/[/\\]$/, "")}</span>
         <LineCounts added={added} removed={removed} />
         <Button icon="discard" label={`Undo ${label}`} onPress={review("undo", path)} />
         <Button icon="check" label={`Keep ${label}`} onPress={review("keep", path)} />

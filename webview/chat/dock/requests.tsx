@@ -16,6 +16,13 @@ const ARM_MS = 400;
 const MAX_CARDS = 4;
 const MAX_PIECES = 4;
 
+/** Direction marks and control characters could make a command read as another. */
+const unmasked = (text: string): string =>
+  text.replace(
+    /\r(?!\n)|[\x00-\x08\x0b\x0c\x0e-\x1f\u202a-\u202e\u2066-\u2069]/g,
+    (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+
 function Piece({ piece }: { piece: ToolContent }): VNode | null {
   if (piece.type === "diff") return <DiffView diff={piece} />;
   if (piece.type === "text") return <MarkdownBox text={piece.clipped ? `${piece.text}…` : piece.text} />;
@@ -59,7 +66,7 @@ function Permission({
     >
       {note && <p class="plain muted">{note}</p>}
       {tool.replacesAll && <p class="muted">This applies wherever the old text occurs.</p>}
-      {verbatim && <Verbatim text={verbatim} />}
+      {verbatim && <Verbatim text={unmasked(verbatim)} />}
       {!hasDiff && locations.length > 0 && (
         <p class="places">
           <Locations locations={locations} whole />

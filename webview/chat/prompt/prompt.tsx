@@ -97,7 +97,7 @@ export function Prompt(): VNode {
     else if (key === "ArrowUp") chosen.value = items.at(index - 1)!.id;
     else if (key !== "Enter" && key !== "Tab") return false;
     // A command that is typed out in full needs no completing.
-    else if (key === "Enter" && items[index]!.text === `${draft.value} `) return false;
+    else if (key === "Enter" && open.sign === "/" && items[index]!.text === `${draft.value} `) return false;
     else if (open.sign === "@" && mentions.value.query !== open.query && !index) pickPending.current = true;
     else pick(items[index]!);
     return true;

@@ -12,6 +12,8 @@ const STYLE = /\x1b\[[\d;]*m/g;
 export interface Run {
   text: string;
   style?: {
+    /** The style sheet makes this legible on the theme's background. */
+    "--ansi"?: string;
     color?: string;
     backgroundColor?: string;
     fontWeight?: string;
@@ -61,7 +63,7 @@ export function colouredOutput(output: string): Run[] {
   const runs = chunks.map(({ content, fg, bg, fg_truecolor, bg_truecolor, decorations }): Run => {
     if (!fg && !bg && !decorations.length) return { text: content };
     const style = {
-      color: colour(fg, fg_truecolor),
+      [bg ? "color" : "--ansi"]: colour(fg, fg_truecolor),
       backgroundColor: colour(bg, bg_truecolor),
       fontWeight: decorations.includes("bold") ? "bold" : undefined,
       fontStyle: decorations.includes("italic") ? "italic" : undefined,

@@ -3,8 +3,13 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Button, isComposing } from "../../shared/controls.js";
 import { focusWanted } from "../store.js";
-import { openAround, setOpen } from "./folding.js";
+import { ancestors, peeked, setOpen } from "./folding.js";
 import { currentMatch, findMatches, MAX_MATCHES } from "./matches.js";
+
+function forgetMatch(): void {
+  currentMatch.value = undefined;
+  peeked.value = [];
+}
 
 export function Find(): VNode | null {
   const input = useRef<HTMLInputElement>(null);
@@ -23,24 +28,18 @@ export function Find(): VNode | null {
     batch(() => {
       position.value = { index, total: matches.length };
       currentMatch.value = match;
-      if (!match) return;
-      openAround(match.entryId);
-      setOpen(match.entryId, true);
-      setOpen(match.key, true);
+      peeked.value = match ? [match.key, match.entryId, ...ancestors(match.entryId)] : [];
     });
   }
 
-  function close(): void {
-    opened.value = 0;
-    currentMatch.value = undefined;
-  }
-
   function leave(): void {
-    close();
+    for (const id of peeked.value) setOpen(id, true);
+    forgetMatch();
+    opened.value = 0;
     focusWanted.value = "prompt";
   }
 
-  useLayoutEffect(() => () => (currentMatch.value = undefined), []);
+  useLayoutEffect(() => forgetMatch, []);
   useSignalEffect(() => {
     if (focusWanted.value !== "find") return;
     focusWanted.value = undefined;

@@ -3,16 +3,26 @@ import { signal } from "@preact/signals";
 import { chat, thread } from "../store.js";
 
 const choices = signal<Record<string, ReadonlyMap<string, boolean>>>({});
+/** Open only while Find's current match lies inside. */
+export const peeked = signal<readonly string[]>([]);
 
-/** By entry id, or by row key for a part that folds by itself. */
-export const folds = (): ReadonlyMap<string, boolean> | undefined => choices.value[chat.id.value ?? ""];
+const chosen = (): ReadonlyMap<string, boolean> | undefined => choices.value[chat.id.value ?? ""];
 
-export function setOpen(id: string, open: boolean): void {
-  choices.value = { ...choices.value, [chat.id.value ?? ""]: new Map(folds()).set(id, open) };
+/** Answers by entry id, or by row key for a part that folds by itself. Unset where the reader has not chosen. */
+export function folds(): (id: string) => boolean | undefined {
+  const [map, ids] = [chosen(), peeked.value];
+  return (id) => ids.includes(id) || map?.get(id);
 }
 
-/** Opens the subagents around an entry. */
-export function openAround(entryId: string): void {
+export function setOpen(id: string, open: boolean): void {
+  choices.value = { ...choices.value, [chat.id.value ?? ""]: new Map(chosen()).set(id, open) };
+  peeked.value = peeked.value.filter((other) => other !== id);
+}
+
+/** The ids of the subagents around an entry. */
+export function ancestors(entryId: string): string[] {
+  const ids: string[] = [];
   const parentOf = (id: string): string | undefined => thread.value.get(id)?.entry.parent;
-  for (let id = parentOf(entryId), left = 100; id && left; id = parentOf(id), left--) setOpen(id, true);
+  for (let id = parentOf(entryId); id && !ids.includes(id); id = parentOf(id)) ids.push(id);
+  return ids;
 }

@@ -14,7 +14,7 @@ import { openLink, post } from "../host.js";
 import { baseName, shortPath } from "../paths.js";
 import { chat, inTurn } from "../store.js";
 import { AttachmentView } from "./attachment.js";
-import { setOpen } from "./folding.js";
+import { folds, setOpen } from "./folding.js";
 
 const MAX_LOCATIONS = 12;
 const MAX_TITLE_CHARS = 500;
@@ -56,7 +56,7 @@ function Status({ status }: { status: ToolStatus }): VNode {
   if (status === "in_progress") return <Running />;
   if (status === "failed") return <Icon name="error" class="error" label="Failed" />;
   if (status === "cancelled") return <Icon name="circle-slash" label="Cancelled" />;
-  return status === "pending" ? <Icon name="ellipsis" label="Pending" /> : <Icon name="check" label="Completed" />;
+  return status === "pending" ? <Icon name="circle-large" label="Pending" /> : <Icon name="check" label="Completed" />;
 }
 
 interface FoldProps {
@@ -98,7 +98,8 @@ export function Locations({ locations, whole }: Pick<ToolEntry, "locations"> & {
 }
 
 function ToolHead({ entry, open }: { entry: ToolEntry; open: boolean }): VNode {
-  const { id, title, kind, status, decision, content } = entry;
+  const { id, title, kind, status, decision, content, input, output } = entry;
+  const detailed = folds()(id);
   // An open diff names its own file.
   const locations = entry.locations.filter(
     ({ path }) => !open || !content.some((piece) => piece.type === "diff" && piece.path === path),
@@ -112,6 +113,15 @@ function ToolHead({ entry, open }: { entry: ToolEntry; open: boolean }): VNode {
           </span>
         )}
         <span class="grow" />
+        {open && !detailed && (input || output) && (
+          <Button
+            icon="json"
+            class="revealed"
+            label="Show input and output"
+            aria-expanded={false}
+            onPress={() => setOpen(id, true)}
+          />
+        )}
         <Button
           icon="inspect"
           class="revealed"
@@ -126,7 +136,7 @@ function ToolHead({ entry, open }: { entry: ToolEntry; open: boolean }): VNode {
         )}
         <Status status={status} />
       </Fold>
-      {open && decision && <p class="aside">Answer: {decision.label}</p>}
+      {detailed && decision && <p class="aside">Answer: {decision.label}</p>}
       {locations.length > 1 && (
         <p class="aside places">
           <Locations locations={locations} />

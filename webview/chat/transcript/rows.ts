@@ -99,7 +99,7 @@ function headOf(item: Item, depth: number, open: boolean, live: boolean): Row {
   return (layout.head = makeRow(item, depth, "head", { type: "head", entry: item.entry, open, live }, head));
 }
 
-/** Diffs, commands and failures are worth their room. Reads and searches are not. */
+/** Diffs, commands and failures are worth their room. Reads, searches and raw input are not. */
 function opensByItself(entry: Entry): boolean {
   if (entry.type !== "tool") return entry.type !== "thought" && entry.type !== "compaction";
   let chars = 0;
@@ -132,10 +132,11 @@ export function layOut(items: readonly Item[], { isOpen, inTurn }: Folding): Row
 
   function add(item: Item, depth: number, next: Item | undefined): boolean {
     const { entry } = item;
-    const open = isOpen(entry.id) ?? opensByItself(entry);
+    const chosen = isOpen(entry.id);
+    const open = chosen ?? opensByItself(entry);
     const headless = entry.type === "agent" || entry.type === "user";
     if (!headless) rows.push(headOf(item, depth, open, inTurn && !next));
-    if (open) for (const row of bodyOf(item, depth)) rows.push(row);
+    if (open) for (const row of bodyOf(item, depth)) if (chosen || row.part.type !== "raw") rows.push(row);
     const endsTurn = entry.type === "agent" && !depth && (next ? next.entry.type === "user" : !inTurn);
     if (endsTurn || (entry.type === "user" && (entry.attachments.length || !entry.text))) {
       rows.push(

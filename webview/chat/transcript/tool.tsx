@@ -24,7 +24,7 @@ export function Verbatim({ text }: { text: string }): VNode {
 }
 
 export function Raw({ rowKey, label, text }: { rowKey: string; label: string; text: string }): VNode {
-  const open = !!folds()?.get(rowKey);
+  const open = !!folds()(rowKey);
   return (
     <>
       <Button
@@ -119,7 +119,7 @@ function TerminalView({ entryId, rowKey, terminalId }: { entryId: string; rowKey
         >
           {runs.map(({ text, style }, index) =>
             style ? (
-              <span key={index} style={style}>
+              <span key={index} class="ansi" style={style}>
                 {text}
               </span>
             ) : (

@@ -4,7 +4,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { Button, classes } from "../../shared/controls.js";
 import { VirtualList } from "../../shared/virtual-list.js";
 import { chat, inTurn, revealWanted, thread } from "../store.js";
-import { folds, openAround } from "./folding.js";
+import { ancestors, folds, setOpen } from "./folding.js";
 import { currentMatch, paintMatches } from "./matches.js";
 import { drawRow } from "./row.js";
 import { layOut, type Row } from "./rows.js";
@@ -35,8 +35,7 @@ export function Transcript(): VNode {
   const list = useRef<VirtualList<Row>>(null);
   const following = useSignal(true);
   const rows = useComputed(() => {
-    const chosen = folds();
-    return layOut(thread.value.items, { isOpen: (id) => chosen?.get(id), inTurn: inTurn.value });
+    return layOut(thread.value.items, { isOpen: folds(), inTurn: inTurn.value });
   });
 
   useSignalEffect(() => {
@@ -44,7 +43,7 @@ export function Transcript(): VNode {
     if (!wanted) return;
     if (wanted === "end") list.current!.toEnd();
     else {
-      openAround(wanted.entryId);
+      for (const id of ancestors(wanted.entryId)) setOpen(id, true);
       const row = rows.value.find(({ item }) => item.entry.id === wanted.entryId);
       if (row) list.current!.toRow(row.key);
     }
