@@ -13,7 +13,7 @@ export interface Recipe {
   create(path: string, content: string): Call;
   run(command: string): Call;
   /** Some agents must search for an MCP tool before they can call it. */
-  mcp(server: string, tool: string, args: object, offered: string[]): Call[];
+  mcp(server: string, tool: string, args: object): Call[];
 }
 
 const KEY = "made-up-key";
@@ -157,9 +157,6 @@ export const RECIPES: Record<AgentId, Recipe> = {
     edit: (path, old_text, new_text) => call("edit_file", { path, old_text, new_text }),
     create: (path, content) => call("write_file", { path, content }),
     run: (command) => call("run_command", { command }),
-    mcp(_server, tool, args, offered) {
-      const plain = (name: string): string => name.replaceAll("-", "_");
-      return [call(offered.find((name) => plain(name).endsWith(plain(tool))) ?? tool, args)];
-    },
+    mcp: (server, tool, args) => [call(`mcp__${server}__${tool}`, args)],
   },
 };

@@ -40,12 +40,12 @@ export async function realAgent(id: AgentId, { root = scratch(), signedOut, env:
   for (const folder of [workspace, home]) fs.mkdirSync(folder, { recursive: true });
   const at = (name: string): string => path.resolve(workspace, name);
 
-  const callsOf = (answer: Answer, offered: string[]): Call[] => {
+  const callsOf = (answer: Answer): Call[] => {
     if ("read" in answer) return [recipe.read(at(answer.read))];
     if ("edit" in answer) return [recipe.edit(at(answer.edit), answer.from, answer.to)];
     if ("create" in answer) return [recipe.create(at(answer.create), answer.content)];
     if ("run" in answer) return [recipe.run(answer.run)];
-    if ("mcp" in answer) return recipe.mcp(answer.server, answer.mcp, answer.args ?? {}, offered);
+    if ("mcp" in answer) return recipe.mcp(answer.server, answer.mcp, answer.args ?? {});
     return "tool" in answer ? [{ tool: answer.tool, args: answer.args }] : [];
   };
 
@@ -58,7 +58,7 @@ export async function realAgent(id: AgentId, { root = scratch(), signedOut, env:
     const answer = typeof step === "function" ? await step(request) : step;
     if (!answer) return nextReply(request);
     if ("error" in answer) return answer;
-    calls = callsOf(answer, request.tools);
+    calls = callsOf(answer);
     return { say: answer.say, think: answer.think, call: calls.shift() };
   };
   const readTool = (recipe.read("") as { tool: string }).tool;
