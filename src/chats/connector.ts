@@ -1,4 +1,4 @@
-import { AgentFailure, needsSignIn } from "../client/errors.js";
+import { needsSignIn } from "../client/errors.js";
 import type { AgentLaunch } from "../client/launch.js";
 import { Emitter } from "../thread/emitter.js";
 import type { Conversation } from "./conversation.js";
@@ -158,7 +158,7 @@ export class Connector {
 
   private lost(link: Link, run: AbortSignal): void {
     const cause: unknown = link.connection.signal.reason;
-    if (run.aborted || this.steps.isInTurn() || !(cause instanceof AgentFailure)) return;
+    if (run.aborted || this.steps.isInTurn()) return;
     const question = failureQuestion(`${this.conversation.state.agent.name} has stopped`, cause);
     void this.conversation.ask({ ...question, optional: true }, run).then((retry) => retry && this.wake());
   }

@@ -18,6 +18,7 @@ export class Conversation {
   readonly reducer: Reducer;
   private readonly changes = new Emitter<Partial<ChatState>>();
   private readonly waiting = new Map<string, (answer: Answer | undefined) => void>();
+  private isFull = false;
   readonly onState = this.changes.on;
 
   constructor(
@@ -49,9 +50,12 @@ export class Conversation {
   request(request: Request, signal: AbortSignal = this.signal): Promise<Answer | undefined> {
     if (signal.aborted || this.signal.aborted) return Promise.resolve(undefined);
     if (this.waiting.size >= MAX_OPEN_REQUESTS) {
-      this.notice("warning", `More than ${MAX_OPEN_REQUESTS} requests were open at once, so the others were refused.`);
+      const title = `More than ${MAX_OPEN_REQUESTS} requests were open at once, so the others were refused.`;
+      if (!this.isFull) this.notice("warning", title);
+      this.isFull = true;
       return Promise.resolve(undefined);
     }
+    this.isFull = false;
     return new Promise((resolve) => {
       const settle = (answer: Answer | undefined): void => {
         forget();

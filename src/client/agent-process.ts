@@ -36,7 +36,8 @@ export class AgentProcess {
       child.on("exit", (code, signal) => {
         const hint = code === 127 ? ` A program that it needs may be missing from PATH: ${env.PATH}` : "";
         const why = signal ? `The agent was ended by ${signal}.` : `The agent exited with code ${code}.${hint}`;
-        const timer = setTimeout(resolve, DRAIN_MS, why);
+        // Timers run before pipes are read, so a busy host gets one more turn of its loop.
+        const timer = setTimeout(() => setImmediate(resolve, why), DRAIN_MS);
         child.on("close", () => {
           clearTimeout(timer);
           resolve(why);

@@ -1,6 +1,7 @@
 import type { Readable, Writable } from "node:stream";
 import type { AnyMessage, Stream } from "@agentclientprotocol/sdk/unstable";
 import { readLines } from "../terminals/lines.js";
+import { describeError } from "./errors.js";
 import type { WireTap } from "./tap.js";
 
 export const MAX_MESSAGE_CHARS = 64 * 1024 * 1024;
@@ -64,7 +65,9 @@ export class Wire {
   }
 
   private send(message: AnyMessage): void {
-    if (this.stdin.writableLength > MAX_UNREAD_BYTES) throw new Error("The agent has stopped reading its input.");
+    if (this.stdin.writableLength > MAX_UNREAD_BYTES) {
+      return this.end(new Error("The agent has stopped reading its input."));
+    }
     const line = JSON.stringify(message);
     this.stdin.write(`${line}\n`);
     this.tap.record("out", line);
@@ -73,7 +76,7 @@ export class Wire {
   private receive(line: string, cut: boolean): void {
     const { seq } = this.tap.record("in", line);
     const message = cut ? this.refuse(line) : parse(line);
-    if (!message || this.sdkHasLeft) return;
+    if (!message || this.sdkHasLeft || this.ending) return;
     if (this.waiting.push({ message, seq }) > MAX_WAITING_MESSAGES) this.stdout.pause();
     this.deliver();
   }
@@ -91,6 +94,15 @@ export class Wire {
     return undefined;
   }
 
+  /** A failure here would otherwise take the rest of what was read with it. */
+  private update(sessionId: string, update: unknown, seq: number): void {
+    try {
+      this.listener.update(sessionId, update, seq);
+    } catch (error) {
+      this.listener.refused?.(`An update from the agent could not be shown: ${describeError(error)}`);
+    }
+  }
+
   private deliver(): void {
     while (this.sdkIsReady && !this.sdkHasLeft && this.taken < this.waiting.length) {
       const { message, seq } = this.waiting[this.taken++] as Incoming;
@@ -98,7 +110,7 @@ export class Wire {
         this.sdkIsReady = false;
         this.sdk.enqueue(message as AnyMessage);
       } else if (typeof message.params?.sessionId === "string") {
-        this.listener.update(message.params.sessionId, message.params.update, seq);
+        this.update(message.params.sessionId, message.params.update, seq);
       }
     }
     if (this.taken < this.waiting.length) return;

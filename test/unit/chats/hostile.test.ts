@@ -1,0 +1,101 @@
+// A chat against real processes that misbehave, with no editor around it.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { test, type TestContext } from "node:test";
+import { Chat } from "../../../src/chats/chat.js";
+import { MAX_OPEN_REQUESTS } from "../../../src/chats/conversation.js";
+import type { ChatHost } from "../../../src/chats/host.js";
+import { blankRecord } from "../../../src/chats/records.js";
+import { scratch } from "../../support/scratch.js";
+import { until } from "../../support/wait.js";
+
+/** `onPrompt` is the body of an async function, with `send`, `say`, `lines` and the prompt's `id` in reach. */
+function open(context: TestContext, onPrompt: string) {
+  const script = `
+    const send = (message) => new Promise((sent) => process.stdout.write(JSON.stringify({ jsonrpc: "2.0", ...message }) + "\\n", sent));
+    const say = (text) => send({ method: "session/update", params: { sessionId: "s", update: { sessionUpdate: "agent_message_chunk", content: { type: "text", text } } } });
+    const lines = require("readline").createInterface(process.stdin).on("line", async (line) => {
+      const { id, method } = JSON.parse(line);
+      if (method === "initialize") send({ id, result: { protocolVersion: 1 } });
+      if (method === "session/new") send({ id, result: { sessionId: "s" } });
+      if (method === "session/prompt") { ${onPrompt} }
+    });`;
+  const root = scratch();
+  const workspace = path.join(root, "workspace");
+  fs.mkdirSync(workspace);
+  const memory = { get: () => undefined, update: async () => {} };
+  const host = {
+    userMemory: memory,
+    workspaceMemory: memory,
+    savesBeforePrompt: () => false,
+    whenTrusted: async () => {},
+    launch: async () => ({ command: process.execPath, args: ["-e", script], isolated: true }),
+    connected() {},
+    files: () => ({ read: async () => "x".repeat(8e6) }),
+    terminals: () => ({ dispose() {} }),
+    trackChanges: () => ({ async beforePrompt() {}, afterTurn() {}, toolChanged() {} }),
+    toolServers: () => ({ list: async () => [] }),
+  } as unknown as ChatHost;
+  const agent = { id: "a", name: "A", launch: () => host.launch(chat) };
+  const chat: Chat = new Chat(agent, blankRecord(agent, [workspace]), path.join(root, "chat"), host);
+  context.after(() => chat.close());
+  const shows = (words: string) =>
+    until(
+      words,
+      () => JSON.stringify([chat.state.requests, chat.entries.filter(({ type }) => type === "notice")]).includes(words),
+      120_000,
+    );
+  return { chat, workspace, shows };
+}
+
+test("a deleted working folder is named, and Retry sends the waiting prompt once it is back", async (context) => {
+  const { chat, workspace, shows } = open(
+    context,
+    `await say("here"); send({ id, result: { stopReason: "end_turn" } });`,
+  );
+  fs.rmdirSync(workspace);
+  chat.send("go");
+  await shows("does not exist");
+  fs.mkdirSync(workspace);
+  chat.conversation.answer(chat.state.requests[0]!.id, { choice: "retry" });
+  await until("the turn to end", () => chat.entries.length === 2 && !chat.turns.current);
+  assert.deepEqual(
+    chat.entries.map((entry) => "text" in entry && entry.text),
+    ["go", "here"],
+  );
+});
+
+test("an agent that floods is stopped at the chat's limit, and what it said stays", async (context) => {
+  const { chat, shows } = open(context, `for (const text = "x".repeat(4e6); ; ) await say(text);`);
+  chat.send("go");
+  await shows("size limit");
+  await until("the turn to end", () => !chat.turns.current);
+  const said = chat.entries.find((entry) => entry.type === "agent");
+  assert.ok(said && "text" in said && said.text.length > 250e6 && !chat.connector.link?.isAlive);
+});
+
+test("an agent that asks and never reads is stopped, with the reason", async (context) => {
+  const ask = `send({ id: n, method: "fs/read_text_file", params: { sessionId: "s", path: process.cwd() + "/a" } })`;
+  const { chat, shows } = open(
+    context,
+    `lines.pause(); setInterval(() => {}, 1000); for (let n = 0; n < 30; n++) await ${ask};`,
+  );
+  chat.send("go");
+  await shows("stopped reading its input");
+  assert.equal(chat.connector.link?.isAlive, false);
+});
+
+test("requests past the limit are refused, and the others can still be answered", async (context) => {
+  const params = `{ sessionId: "s", toolCall: { toolCallId: "t" + n }, options: [{ optionId: "y", name: "Yes", kind: "allow_once" }] }`;
+  const { chat, shows } = open(
+    context,
+    `for (let n = 0; n < 150; n++) send({ id: n, method: "session/request_permission", params: ${params} });`,
+  );
+  chat.send("go");
+  await until("all the calls", () => chat.entries.filter(({ type }) => type === "tool").length === 150);
+  await shows("were refused");
+  assert.equal(chat.entries.filter(({ type }) => type === "notice").length, 1);
+  chat.conversation.answer(chat.state.requests[0]!.id, { choice: "y" });
+  assert.equal(chat.state.requests.length, MAX_OPEN_REQUESTS - 1);
+});
