@@ -4,6 +4,7 @@ import { bundleExtension } from "./bundles/extension.js";
 import { bundleLibrary } from "./bundles/library.js";
 import { bundleMcp } from "./bundles/mcp.js";
 import { bundleWorkbench } from "./bundles/workbench.js";
+import { writeNotices } from "./bundles/notices.js";
 import { bundleWebviews } from "./bundles/webviews.js";
 
 await rm("dist", { recursive: true, force: true });
@@ -16,3 +17,4 @@ await Promise.all([
   bundleMcp(),
   withLibrary && bundleLibrary(),
 ]);
+writeNotices();
