@@ -237,6 +237,17 @@ it("the manual's example asks for its password once, and keeps it off the wire a
   ]);
 });
 
+it("servers can be decided one by one, and inputs can be picked or come from a command", async (t) => {
+  await t.vscode((api) => void api.commands.registerCommand("lab.port", ({ base }) => String(base + 1)));
+  const inputs = [
+    { id: "stage", type: "pickString", options: ["dev", { label: "Production", value: "prod" }] },
+    { id: "port", type: "command", command: "lab.port", args: { base: 80 } },
+  ];
+  configure(t, { unwanted: lab(), wanted: lab({ env: { AT: "${input:stage}:${input:port}" } }) }, inputs);
+  const { unwanted, wanted } = await newChat(t, {}, "One by One", "Not Now", "Allow", "Production");
+  assert.deepEqual([unwanted, wanted.env], [undefined, [{ name: "AT", value: "prod:81" }]]);
+});
+
 it("a server that needs OAuth signs in through the browser, and its token stays in the editor", async (t, context) => {
   const { url, provider, close } = await oauthServer();
   context.after(close);

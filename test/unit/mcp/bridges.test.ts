@@ -185,13 +185,15 @@ describe("a bridged server", () => {
 
   test("that is slow announces its tools when it is ready", async (t) => {
     const gate = newLog();
-    const client = await (await bridge(t, local([LAB, `wait-for=${gate}`]), "http", { patienceMs: 1000 })).open();
+    const { open, events } = await bridge(t, local([LAB, `wait-for=${gate}`]), "http", { patienceMs: 50 });
+    const client = await open();
     const heard: string[] = [];
     client.fallbackNotificationHandler = async ({ method }) => void heard.push(method);
     assert.deepEqual(await names(client), ["server_status"]);
     fs.writeFileSync(gate, "");
     await until("the announcement", () => heard.includes("notifications/tools/list_changed"));
     assert.equal(await call(client, "greet", { name: "you" }), "hello to you");
+    await until("word that the agent did not list them", () => events.includes("unnoticed"));
   });
 
   test("that never lists its tools is given up on", async (t) => {
