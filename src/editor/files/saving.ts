@@ -14,6 +14,15 @@ import { Queues } from "./queues.js";
 const LANGUAGES = { saving: "gangway-saving", overwriting: "gangway-overwriting" };
 /** A save that began during another would take the hidden language for the document's own. */
 const saves = new Queues<vscode.TextDocument>();
+const overwritten = new WeakMap<vscode.TextDocument, { text: string; at: number }>();
+const RECENT_MS = 30_000;
+
+/** What the disk held before a recent save overwrote it. Each such text is handed out once. */
+export function takeOverwritten(document: vscode.TextDocument): string | undefined {
+  const last = overwritten.get(document);
+  overwritten.delete(document);
+  return last && Date.now() - last.at < RECENT_MS ? last.text : undefined;
+}
 
 /**
  * Saves with no formatter, keeping mixed line endings and undecodable bytes, which the editor's own save does not.
@@ -39,6 +48,7 @@ async function saveExactly(document: vscode.TextDocument, overwrite: boolean): P
     if (before && cutShort && !after.equals(before.bytes)) await writeFile(path, before.bytes);
     throw new Error(`${path} has unsaved changes that the editor could not save. It may have changed on disk.`);
   }
+  if (overwrite && before) overwritten.set(document, { text: before.text, at: Date.now() });
   if (!after || after.equals(intended)) return;
   const bytes = await exact(saved);
   if (!after.equals(bytes) && (await decode(path, after)).text === saved) await writeBytes(path, bytes);

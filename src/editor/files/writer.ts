@@ -7,7 +7,7 @@ import { assertWritable, writeBytes } from "./disk.js";
 import { findDocument, hasTab, sameLines, setText } from "./documents.js";
 import { encode, readText } from "./encoding.js";
 import { Queues } from "./queues.js";
-import { saveUnformatted } from "./saving.js";
+import { saveUnformatted, takeOverwritten } from "./saving.js";
 import type { Typing } from "./typing.js";
 
 const ATTEMPTS = 20;
@@ -40,7 +40,15 @@ export class Writer {
   /** Resolves to the text that the file holds now. Rejects with the reason, and then has changed nothing. */
   async write(path: string, content: string, basis: Basis): Promise<string> {
     this.guards.get(path)?.abort();
-    const text = await this.queues.run(path, () => this.attempt(path, content, basis));
+    const text = await this.queues.run(path, async () => {
+      const document = await findDocument(path);
+      // The review may have merged and saved the agent's own write of this very text before its request got here.
+      const overwritten = document && takeOverwritten(document);
+      const absorbed = overwritten !== undefined && sameLines(overwritten, content);
+      return this.attempt(path, content, absorbed ? () => ({ text: content, fromDisk: true }) : basis).finally(
+        () => document && takeOverwritten(document),
+      );
+    });
     if (!sameLines(text, content)) this.guardAgainstEcho(path, content, text).catch(() => {});
     return text;
   }
