@@ -243,19 +243,25 @@ it("an agent can write again what its own command undid, but not over a file tha
 
 it("dirty files are saved before a prompt exactly as they are, unless that would lose something", async (t) => {
   const odd = "\xa9 \r\nb\nc\n";
-  await begin(t, { "a.txt": UNTIDY, "odd.txt": latin1(odd), "newer.txt": TEN, "z.txt": UNTIDY, "../outside.txt": TEN });
+  await begin(t, {
+    "a.txt": UNTIDY,
+    "odd.txt": latin1(odd),
+    "newer.txt": "one\ntwo",
+    "z.txt": UNTIDY,
+    "../outside.txt": TEN,
+  });
   for (const name of ["a.txt", "odd.txt", "newer.txt", "../outside.txt", "z.txt"]) await t.typeAtEnd(name, "mine");
-  // Of the same size, which the editor's own save would overwrite.
-  const newer = TEN.replace("line 3", "other!");
-  fs.writeFileSync(t.at("newer.txt"), newer);
   await t.endTurn();
+  // Of the same size, which the editor's own save would overwrite.
+  const newer = "one\n2.0";
+  fs.writeFileSync(t.at("newer.txt"), newer);
   const before = await tabs(t);
   await t.prompt();
   for (const name of ["a.txt", "z.txt"]) await agree(t, name, `${UNTIDY}mine`);
   assert.deepEqual(t.disk("odd.txt"), latin1(`${odd}mine`));
   assert.equal(t.disk("../outside.txt").toString(), TEN);
   assert.equal(t.disk("newer.txt").toString(), newer);
-  assert.deepEqual(await documentState(t, "newer.txt"), { text: `${TEN}mine`, dirty: true, language: "plaintext" });
+  assert.deepEqual(await documentState(t, "newer.txt"), { text: "one\ntwomine", dirty: true, language: "plaintext" });
   await t.shows("a.txt");
   await t.shows("newer.txt");
   assert.deepEqual(await tabs(t), before);
