@@ -21,21 +21,20 @@ function planTool(session: AcpSession): BaseTool {
     "update_plan",
     "Shows the user your plan as a checklist. Send the whole list each time.",
     { entries: z.array(entry).max(100) },
-    async ({ entries }, context) => {
+    async ({ entries }) => {
       await session.setPlan(entries.map((step) => ({ ...step, priority: "medium" })));
-      session.showToolCall(context, { content: [] });
       return "The plan is updated.";
     },
   );
 }
 
 /** The arguments are the model's, and not yet validated. */
-export function describeTool(name: string, args: Args, cwd: string): ToolCallDetails | undefined {
+export function describeTool(name: string, args: Args, cwd: string): ToolCallDetails | false | undefined {
   const text = (value: unknown): string => (typeof value === "string" ? value : "");
   const path = shortPath(cwd, text(args.path));
   const pattern = headline(text(args.pattern), 100) + (path === "." ? "" : ` in ${path}`);
   const line = Number.isInteger(args.offset) && Number(args.offset) > 0 ? Number(args.offset) : undefined;
-  const descriptions = new Map<string, ToolCallDetails>([
+  const descriptions = new Map<string, ToolCallDetails | false>([
     ["read_file", { kind: "read", title: `Read ${path}`, locations: [{ path: resolve(cwd, path), line }] }],
     ["edit_file", { kind: "edit", title: `Edit ${path}` }],
     ["write_file", { kind: "edit", title: `Write ${path}` }],
@@ -44,7 +43,8 @@ export function describeTool(name: string, args: Args, cwd: string): ToolCallDet
     ["grep", { kind: "search", title: `Search for ${pattern}`, locations: [] }],
     // In full: some clients show nothing else when they ask.
     ["run_command", { kind: "execute", title: text(args.command) || "Run a command" }],
-    ["update_plan", { kind: "think", title: "Update the plan" }],
+    // The plan itself shows.
+    ["update_plan", false],
   ]);
   return descriptions.get(name);
 }

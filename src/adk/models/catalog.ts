@@ -19,6 +19,10 @@ import { CONNECTORS } from "./providers.js";
 const USUAL_KEYS = [...new Set([...PROVIDER_IDS.flatMap((id) => PROVIDERS[id].keyVariables), "ANTHROPIC_AUTH_TOKEN"])];
 const OWN_KEYS = PROVIDER_IDS.map((id) => ownVariable(id, "KEY"));
 
+/** How long the editor may take to list its models. With no others to offer, there is more reason to wait. */
+const LIST_MS = 5000;
+const LIST_ONLY_SOURCE_MS = 20_000;
+
 const NO_MODEL =
   'No model is set up. In VS Code, run "Gangway: Add a Model to the Bundled Agent". ' +
   "Elsewhere, set GANGWAY_MODEL to <provider>/<model>, and the provider's key.";
@@ -38,9 +42,10 @@ export class Catalog {
   }
 
   async options(peer: Peer): Promise<SessionConfigOption[]> {
-    await this.editor.refresh(peer);
+    const configured = configuredModels(this.env);
+    await this.editor.refresh(peer, configured.length ? LIST_MS : LIST_ONLY_SOURCE_MS);
     const lent = this.editor.known.map(({ id, name }) => ({ value: `vscode/${id}`, name, description: "VS Code" }));
-    const named = configuredModels(this.env).map(
+    const named = configured.map(
       (value) =>
         lent.find((model) => model.value === value) ?? {
           value,

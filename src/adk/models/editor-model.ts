@@ -13,7 +13,6 @@ import {
 import type { Peer } from "../server/options.js";
 import type { StreamingModel } from "./ai-sdk-llm.js";
 
-const LIST_TIMEOUT_MS = 5000;
 const UNKNOWN_USAGE = {
   inputTokens: { total: undefined, noCache: undefined, cacheRead: undefined, cacheWrite: undefined },
   outputTokens: { total: undefined, text: undefined, reasoning: undefined },
@@ -32,9 +31,9 @@ export class EditorModels {
   }
 
   /** A slow or failing provider in the editor must not keep a session from opening. */
-  async refresh({ client, capabilities }: Peer): Promise<void> {
+  async refresh({ client, capabilities }: Peer, timeoutMs: number): Promise<void> {
     if (!capabilities._meta?.[Capability.languageModels]) return;
-    const options = { cancellationSignal: AbortSignal.timeout(LIST_TIMEOUT_MS), stopWaitingOnCancel: true };
+    const options = { cancellationSignal: AbortSignal.timeout(timeoutMs), stopWaitingOnCancel: true };
     const answer = await client.request<{ models: LmModel[] }>(LmMethod.list, {}, options).catch(() => undefined);
     this.known = answer?.models ?? this.known;
   }

@@ -25,8 +25,8 @@ export interface ServeOptions extends Pick<RunnerConfig, "artifactService" | "me
   promptCapabilities?: Omit<acp.PromptCapabilities, "_meta">;
   /** The model's window in tokens, for usage updates. */
   contextWindow?: number;
-  /** How a call looks from its start. What is left out is inferred from its name and arguments. */
-  describeTool?: (name: string, args: Args, cwd: string) => ToolCallDetails | undefined;
+  /** How a call looks from its start, or `false` to hide it. What is left out is inferred from name and arguments. */
+  describeTool?: (name: string, args: Args, cwd: string) => ToolCallDetails | false | undefined;
   runConfig?: RunConfig;
   /** How long one of the client's MCP servers may take to list its tools: 30 seconds by default. */
   mcpStartTimeoutMs?: number;

@@ -25,6 +25,7 @@ interface Call {
   name: string;
   args: Args;
   details: ToolCallDetails;
+  hidden: boolean;
   /** What the tool itself chose to show. */
   shown?: ToolCallDetails;
   result?: Args;
@@ -43,20 +44,21 @@ export class ToolCalls {
   /** A workflow may start a tool before its event arrives, so either may come first. */
   announce(id: string, name: string, args: Args): void {
     if (this.calls.has(id)) return;
-    const details = { ...infer(name, args, this.cwd), ...this.describe?.(name, args, this.cwd) };
-    this.calls.set(id, { name, args, details });
-    this.send({ sessionUpdate: "tool_call", toolCallId: id, name, status: "pending", rawInput: args, ...details });
+    const described = this.describe?.(name, args, this.cwd);
+    const details = { ...infer(name, args, this.cwd), ...described };
+    this.calls.set(id, { name, args, details, hidden: described === false });
+    this.tell({ sessionUpdate: "tool_call", toolCallId: id, name, status: "pending", rawInput: args, ...details });
   }
 
   show(id: string, details: ToolCallDetails): void {
     const call = this.calls.get(id);
     if (!call) return;
     call.shown = { ...call.shown, ...details };
-    this.send({ sessionUpdate: "tool_call_update", toolCallId: id, ...details });
+    this.tell({ sessionUpdate: "tool_call_update", toolCallId: id, ...details });
   }
 
   setStatus(id: string, status: "pending" | "in_progress"): void {
-    this.send({ sessionUpdate: "tool_call_update", toolCallId: id, status });
+    this.tell({ sessionUpdate: "tool_call_update", toolCallId: id, status });
   }
 
   /** All that a permission request says about the call. */
@@ -86,7 +88,7 @@ export class ToolCalls {
     // A failed call changed nothing, so its diff goes. Its terminal holds the reason, and stays.
     const terminals = own?.filter(({ type }) => type === "terminal") ?? [];
     const content = failed ? (terminals.length ? terminals : literal) : (own ?? diffOf(result, this.cwd) ?? literal);
-    this.send({
+    this.tell({
       sessionUpdate: "tool_call_update",
       toolCallId: id,
       status: failed ? "failed" : "completed",
@@ -110,6 +112,10 @@ export class ToolCalls {
     const { content, ...rest } = shown;
     const keep = content.every(({ type }) => type !== "terminal") && JSON.stringify(content).length <= MAX_STORED_CHARS;
     return keep ? shown : rest;
+  }
+
+  private tell(update: acp.SessionUpdate & { toolCallId: string }): void {
+    if (!this.calls.get(update.toolCallId)?.hidden) this.send(update);
   }
 }
 

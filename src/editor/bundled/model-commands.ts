@@ -21,7 +21,7 @@ export async function addModel(store: ModelStore): Promise<string | undefined> {
     }),
     {
       title: TITLE,
-      placeHolder: "VS Code's own models, such as Copilot's, need no key and are offered already",
+      placeHolder: "Whose key or server do you have?",
       ignoreFocusOut: true,
     },
   );

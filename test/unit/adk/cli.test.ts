@@ -37,6 +37,20 @@ export const rootAgent = new LlmAgent({ name: "gangway", model: new Echo({ model
 export const serveOptions = { controls: { modes: [{ id: "calm", name: "Calm" }] } };
 `;
 
+const ASKING_AGENT = `import { App, BaseLlm, FunctionTool, LlmAgent } from "@google/adk";
+import { MCPToolset } from "@google/adk/tools/mcp";
+import * as all from "@google/adk";
+import { acpSession } from "gangway/adk";
+if (all.MCPToolset !== MCPToolset) throw new Error("This is not the project's ADK.");
+class Caller extends BaseLlm {
+  async *generateContentAsync() {
+    yield { content: { role: "model", parts: [{ functionCall: { name: "where", args: {} } }] } };
+  }
+}
+const where = new FunctionTool({ name: "where", description: "", requireConfirmation: true, execute: (_, context) => acpSession(context).cwd });
+export const app = new App({ name: "own", rootAgent: new LlmAgent({ name: "root", model: new Caller({ model: "m" }), tools: [where] }) });
+`;
+
 function run(...args: string[]) {
   return spawnSync(process.execPath, [CLI, ...args], { env: { HOME: scratch() }, encoding: "utf8", input: "" });
 }
@@ -144,6 +158,21 @@ describe("gangway serve", () => {
     assert.match(second.text(), /xHello again dotenv true$/);
     await second.end();
     assert.deepEqual(await second.exited, [0, null]);
+  });
+
+  it("uses a project's own ADK, and on SIGTERM cancels the turn and keeps it", async (t) => {
+    const folder = scratch({ "agent.mjs": ASKING_AGENT });
+    fs.symlinkSync(fs.realpathSync(path.join(REPOSITORY, "node_modules")), path.join(folder, "node_modules"), "junction");
+    const home = scratch();
+    const client = await spawned(t, [CLI, "serve", path.join(folder, "agent.mjs")], { GANGWAY_HOME: home });
+    const sessionId = await client.open();
+    const allow = client.answer;
+    client.answer = (request) => (client.asked.length === 1 ? allow(request) : new Promise(() => client.child.kill()));
+    await assert.rejects(client.prompt(sessionId));
+    assert.deepEqual([await client.exited, client.calls()[0].rawOutput], [[0, null], { result: client.cwd }]);
+    const stored = path.join(home, "sessions", "own", "acp-client", sessionId);
+    assert.deepEqual(fs.readdirSync(stored), ["events.jsonl", "state.jsonl"]);
+    assert.match(fs.readFileSync(path.join(stored, "events.jsonl"), "utf8"), /cancelled the turn/);
   });
 
   it("names the file and line of a load error", async () => {

@@ -85,6 +85,7 @@ describe("the coding agent on its own", () => {
     assert.match(c.requests[0].messages[0].content, /Plan mode is on/);
     await c.use("update_plan", { entries: [{ content: "Look", status: "in_progress" }] });
     assert.deepEqual([fs.readdirSync(c.cwd), c.asked.length, c.of("plan")[0].entries[0].content], [[], 0, "Look"]);
+    assert.equal(c.calls().length, 2, "the plan is no call of its own");
     await c.setMode("ask");
     c.answer = choose("allow_always");
     for (const name of ["a", "b"]) await c.use("write_file", { path: name, content: name });
