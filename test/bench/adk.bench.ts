@@ -3,9 +3,10 @@ import { execFileSync } from "node:child_process";
 import path from "node:path";
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { createEvent } from "@google/adk";
+import { loopbackNode } from "../../scripts/editor/loopback.js";
 import { FileSessionService } from "../../src/adk/index.js";
 import { AgentConnection } from "../../src/client/connection.js";
-import { agentNode, realAgent, type RealAgent } from "../support/agents.js";
+import { agentNode, installAgent, realAgent, type RealAgent } from "../support/agents.js";
 import { descendants } from "../support/processes.js";
 import { type Bench, quantile, timed } from "./bench.js";
 
@@ -59,12 +60,12 @@ async function firstChunk(agent: RealAgent) {
   }
 }
 
-async function starts(bench: Bench, id: "gangway" | "codex") {
+export async function starts(id: "gangway" | "codex", count: number) {
   const agent = await realAgent(id);
   try {
     // The first start fills each agent's caches.
     const samples = [];
-    for (let index = 0; index <= bench.samples; index++) samples.push(await firstChunk(agent));
+    for (let index = 0; index <= count; index++) samples.push(await firstChunk(agent));
     const median = (key: "ms" | "megabytes") =>
       quantile(
         samples.slice(1).map((sample) => sample[key]),
@@ -74,6 +75,15 @@ async function starts(bench: Bench, id: "gangway" | "codex") {
   } finally {
     await agent.close();
   }
+}
+
+/** In a process of its own with the scripted model, so that loopback is the agent's only network. */
+function startsApart(id: "gangway" | "codex", count: number): Awaited<ReturnType<typeof starts>> {
+  const script = `const { starts } = await import(${JSON.stringify(import.meta.url)});
+    console.log(JSON.stringify(await starts("${id}", ${count})));
+    process.exit();`;
+  const args = ["--import", "tsx", "--input-type=module", "--eval", script];
+  return JSON.parse(execFileSync(loopbackNode(), args, { encoding: "utf8" }));
 }
 
 async function load(bench: Bench, agent: RealAgent, events: number): Promise<number> {
@@ -115,7 +125,8 @@ async function load(bench: Bench, agent: RealAgent, events: number): Promise<num
 
 export default async function (bench: Bench) {
   if (bench.wants("start")) {
-    const [ours, codex] = [await starts(bench, "gangway"), await starts(bench, "codex")];
+    await Promise.all([installAgent("codex"), agentNode()]);
+    const [ours, codex] = [startsApart("gangway", bench.samples), startsApart("codex", bench.samples)];
     bench.report({
       name: "spawn to first chunk",
       value: ours.ms,

@@ -162,7 +162,11 @@ describe("gangway serve", () => {
 
   it("uses a project's own ADK, and on SIGTERM cancels the turn and keeps it", async (t) => {
     const folder = scratch({ "agent.mjs": ASKING_AGENT });
-    fs.symlinkSync(fs.realpathSync(path.join(REPOSITORY, "node_modules")), path.join(folder, "node_modules"), "junction");
+    fs.symlinkSync(
+      fs.realpathSync(path.join(REPOSITORY, "node_modules")),
+      path.join(folder, "node_modules"),
+      "junction",
+    );
     const home = scratch();
     const client = await spawned(t, [CLI, "serve", path.join(folder, "agent.mjs")], { GANGWAY_HOME: home });
     const sessionId = await client.open();
