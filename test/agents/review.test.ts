@@ -36,7 +36,7 @@ for (const id of AGENTS) {
   it(`${id}: an edit, a new file and a command's changes are listed and undone, and the user's line stays`, async (t) => {
     const agent = t.agents.find((other) => other.id === id)!;
     const [edit, made, shell, old] = [`${id}-edit.txt`, `${id}-made.txt`, `${id}-shell.txt`, `${id}-old.bin`];
-    await t.configure({ "gangway.defaultAgent": id });
+    await t.configure("gangway.defaultAgent", id);
     await t.execute("gangway.closeChat");
     await t.show();
     await t.frame.getByPlaceholder(new RegExp(id === "gangway" ? "Gangway" : id, "i")).waitFor();

@@ -4,14 +4,14 @@ import fs from "node:fs";
 import { type Chat, openChat, sharing, until, writeFiles } from "../support/index.js";
 
 const TEN = Array.from({ length: 10 }, (_, i) => `line ${i + 1}\n`).join("");
-const NAMES = "edit hunks keys typed client twice saved dirty clash renamed comment rewind".split(" ");
+const NAMES = "edit hunks keys typed client twice auto saved dirty clash renamed comment rewind".split(" ");
 const files = {
   ...Object.fromEntries(NAMES.map((name) => [`${name}.txt`, TEN])),
   "gone.txt": "bye\n",
   "over.txt": "precious\n",
 };
 const it = sharing(async () => {
-  const t = await openChat({ files, settings: { "files.autoSave": "off" } });
+  const t = await openChat({ files, settings: { "files.autoSave": "off", "editor.quickSuggestions": false } });
   return Object.assign(t, {
     async afterCase() {
       await t.endTurn();
@@ -183,6 +183,25 @@ it("an agent that writes the disk and then the client keeps the unsaved typing",
   assert.doesNotMatch(await t.text(), /overwrote your save/);
   await undoAll(t);
   await holds(t, "twice.txt", `${TEN}mine`);
+});
+
+it("typing on through automatic saves, while commands run, is never the agent's", async (t) => {
+  await t.configure("files.autoSaveDelay", 20);
+  await t.configure("files.autoSave", "afterDelay");
+  await t.prompt();
+  shell(t, { "auto.txt": TEN.replace("line 2", "agent") });
+  await t.openFile("auto.txt");
+  await hunkCount(t, 1);
+  await typeAt(t, 11, "");
+  const commands = setInterval(() => shell(t, {}), 150);
+  const typed = "the quick brown fox jumps over the lazy dog while the agent works";
+  await t.page.keyboard.type(typed, { delay: 25 }).finally(() => clearInterval(commands));
+  await holds(t, "auto.txt", TEN.replace("line 2", "agent") + typed);
+  await t.endTurn();
+  assert.doesNotMatch(await t.text(), /overwrote your save/);
+  await t.configure("files.autoSave", "off");
+  await undoAll(t);
+  await holds(t, "auto.txt", TEN + typed);
 });
 
 it("a save that the agent overwrites is pointed out and comes back", async (t) => {

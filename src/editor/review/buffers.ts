@@ -6,11 +6,11 @@ import { currentOf } from "../../review/history.js";
 import { merge, withEndingsOf } from "../../review/merge.js";
 import type { EditorFiles } from "../../review/monitor.js";
 import { realPath } from "../../review/paths.js";
+import { Bases } from "../files/bases.js";
 import { readBytes, writeBytes } from "../files/disk.js";
 import { fileDocuments, sameLines, setText } from "../files/documents.js";
 import { decode, encode, readText } from "../files/encoding.js";
 import { saveUnformatted } from "../files/saving.js";
-import { Bases } from "./bases.js";
 
 const MERGE_ATTEMPTS = 10;
 
@@ -30,12 +30,16 @@ export function pathOf(document: vscode.TextDocument): string {
   return realPaths.get(document)!;
 }
 
-/** The bytes that saving `text` gives, or gave. */
-export async function bytesOfBuffer(document: vscode.TextDocument, text: string): Promise<Uint8Array> {
+/** The bytes that saving `text` gives. If the disk holds one of the `earlier` texts, that one is what was saved. */
+export async function bytesOfBuffer(
+  document: vscode.TextDocument,
+  text: string,
+  earlier: string[] = [],
+): Promise<Uint8Array> {
   const path = document.uri.fsPath;
   try {
     const disk = await readText(path);
-    if (disk && sameLines(disk.text, text)) return disk.bytes;
+    if (disk && [text, ...earlier].some((version) => sameLines(disk.text, version))) return disk.bytes;
     return await encode(path, withEndingsOf(disk?.text ?? "", text), disk);
   } catch {
     return vscode.workspace.encode(text, { encoding: document.encoding });
@@ -75,6 +79,7 @@ export class Buffers implements EditorFiles, vscode.Disposable {
     for (const document of fileDocuments().filter((open) => pathOf(open) === path)) {
       // What is not text has nothing to merge.
       const disk = await (async () => (await decode(document.uri.fsPath, read())).text)().catch(() => undefined);
+      await this.bases.settled(document);
       const base = this.bases.of(document);
       if (disk === undefined || base === undefined || sameLines(base, disk)) this.lags.delete(document);
       else this.lags.set(document, { base, disk, state: ours ? "mergeable" : "foreign" });
@@ -96,7 +101,7 @@ export class Buffers implements EditorFiles, vscode.Disposable {
 
   /** Whether `catchUp` has work to do. */
   canCatchUp(document: vscode.TextDocument): boolean {
-    return document.isDirty && this.lagOf(document)?.state === "mergeable";
+    return this.bases.hasUnsavedText(document) && this.lagOf(document)?.state === "mergeable";
   }
 
   /** Merges what an agent or an undo did to the file into unsaved text, and saves the two, unless they conflict. */
@@ -104,7 +109,7 @@ export class Buffers implements EditorFiles, vscode.Disposable {
     for (let attempt = 0; attempt < MERGE_ATTEMPTS && this.canCatchUp(document); attempt++) {
       const onDisk = await readText(document.uri.fsPath).catch(() => undefined);
       const lag = this.lagOf(document);
-      if (!lag || onDisk?.text !== lag.disk || !document.isDirty) return;
+      if (!lag || onDisk?.text !== lag.disk || !this.bases.hasUnsavedText(document)) return;
       const { text, conflicts } = merge(lag.base, document.getText(), lag.disk);
       if (conflicts.length > 0) lag.state = "conflict";
       else if (await setText(document, text)) {
@@ -126,13 +131,13 @@ export class Buffers implements EditorFiles, vscode.Disposable {
   }
 
   inConflict(document: vscode.TextDocument): boolean {
-    return document.isDirty && this.lagOf(document)?.state === "conflict";
+    return this.bases.hasUnsavedText(document) && this.lagOf(document)?.state === "conflict";
   }
 
   /** The record as it would be if the document were saved. */
   async withTyping(record: FileRecord, document: vscode.TextDocument): Promise<FileRecord> {
     const shape = currentOf(record.shapes);
-    if (!document.isDirty || this.isBehind(document) || shape.type !== "text") return record;
+    if (!this.bases.hasUnsavedText(document) || this.isBehind(document) || shape.type !== "text") return record;
     const { version } = document;
     const known = this.typed.get(record);
     if (known?.document === document && known.version === version) return known.view;
@@ -156,6 +161,8 @@ export class Buffers implements EditorFiles, vscode.Disposable {
   }
 
   private dirtyAt(path: string): vscode.TextDocument | undefined {
-    return vscode.workspace.textDocuments.find((document) => document.isDirty && pathOf(document) === path);
+    return vscode.workspace.textDocuments.find(
+      (document) => this.bases.hasUnsavedText(document) && pathOf(document) === path,
+    );
   }
 }

@@ -10,6 +10,8 @@ import type { Tracker } from "./tracker.js";
 
 /** An operation that fails is never reported as done. */
 const OPERATION_MS = 30_000;
+const MAX_LATEST = 64;
+const MAX_LATEST_CHARS = 16 * 2 ** 20;
 
 export function watchFiles(monitor: Monitor, buffers: Buffers, trackers: Map<string, Tracker>): vscode.Disposable {
   const { workspace } = vscode;
@@ -20,15 +22,23 @@ export function watchFiles(monitor: Monitor, buffers: Buffers, trackers: Map<str
   /** The text that a client write is about to save. */
   const written = new WeakMap<vscode.TextDocument, string>();
 
+  /** A key pressed during a save misses the disk, so what was saved is one of the latest texts, the newest first. */
+  const latest = new WeakMap<vscode.TextDocument, string[]>();
+
   return vscode.Disposable.from(
     watcher,
     watcher.onDidCreate(touch),
     watcher.onDidChange(touch),
     watcher.onDidDelete(touch),
     workspace.onDidOpenTextDocument((document) => monitor.touch(pathOf(document))),
-    workspace.onDidChangeTextDocument(({ document }) => {
+    workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
       const path = pathOf(document);
       if (!path || !(monitor.follows(path) || buffers.isBehind(document))) return;
+      if (contentChanges.length > 0) {
+        const text = document.getText();
+        const room = Math.min(MAX_LATEST, MAX_LATEST_CHARS / text.length);
+        latest.set(document, [text, ...(latest.get(document) ?? [])].slice(0, room));
+      }
       monitor.touch(path);
       buffers.changed();
       if (buffers.canCatchUp(document)) void monitor.exclusive(() => buffers.catchUp(document)).catch(() => {});
@@ -42,11 +52,12 @@ export function watchFiles(monitor: Monitor, buffers: Buffers, trackers: Map<str
     }),
     workspace.onDidSaveTextDocument((document) => {
       const [path, text, expected] = [pathOf(document), document.getText(), written.get(document)];
+      const earlier = latest.get(document);
+      if (earlier) latest.set(document, earlier.slice(0, 1));
       written.delete(document);
       if (!path || !monitor.follows(path) || (expected !== undefined && sameLines(expected, text))) return;
       buffers.changed();
-      // If the user has typed on, only the disk knows what was saved.
-      monitor.report(path, document.isDirty ? readFile(path) : bytesOfBuffer(document, text), "user");
+      monitor.report(path, bytesOfBuffer(document, text, earlier), "user");
     }),
     workspace.onDidSaveNotebookDocument(({ uri }) => {
       const path = uri.scheme === "file" ? realPath(uri.fsPath) : "";
