@@ -93,9 +93,10 @@ export class SessionRules {
       this.report(seq, { rule: "unknown-tool-call", field: `${field}.toolCallId`, problem, mend });
     }
     session.tools.add(toolId);
+    if (this.showsAgentTerminals) this.terminals.add(pick(update, "_meta.terminal_info.terminal_id"));
     listAt(message, `${field}.content`).forEach((item, index) => {
       const terminal = textAt(item, "terminalId");
-      if (terminal === undefined || this.terminals.has(terminal) || this.forgetful || this.showsAgentTerminals) return;
+      if (terminal === undefined || this.terminals.has(terminal) || this.forgetful) return;
       this.report(seq, {
         rule: "unknown-terminal",
         field: `${field}.content[${index}].terminalId`,

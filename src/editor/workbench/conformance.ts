@@ -61,7 +61,8 @@ export class Conformance implements vscode.Disposable {
       if (report.problem && !stopped.signal.aborted) run.errored(root, new vscode.TestMessage(summary));
       run.appendOutput(forTerminal(summary));
       const failures = report.results.filter(({ status }) => status === "failed");
-      const seq = (failures.find(({ level }) => level === "mandatory") ?? failures[0])?.seq;
+      const worst = failures.find(({ level }) => level === "mandatory") ?? failures[0];
+      if (worst) void vscode.commands.executeCommand("vscode.revealTestInExplorer", items.get(worst.id));
       const offer = [
         { id: "inspect", label: "Open in Inspector" },
         { id: "close", label: "Close" },
@@ -69,7 +70,7 @@ export class Conformance implements vscode.Disposable {
       const severity = report.outcome === "passed" ? "info" : "error";
       void chat
         .ask({ title: `Conformance of ${agent.name}`, detail: summary, severity, choices: offer, optional: true })
-        .then((choice) => choice === "inspect" && source && this.inspect(source, seq));
+        .then((choice) => choice === "inspect" && source && this.inspect(source, worst?.seq));
     } finally {
       if (source) this.sources.end(source);
       run.end();

@@ -1,4 +1,4 @@
-// The heavy part of the workbench. It is bundled apart, and loaded when one of its commands first runs.
+// The heavy part of the workbench. It is loaded when one of its commands first runs.
 import type * as vscode from "vscode";
 import type { ChatHandle } from "../../chats/ports.js";
 import type { Agents, OpenChats } from "../features.js";
