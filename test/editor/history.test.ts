@@ -8,6 +8,8 @@ const able = (agentCapabilities: object): Answers => ({
   initialize: () => ({ protocolVersion: 1, agentCapabilities }),
 });
 const wholeText = (prompt: any) => prompt.params.prompt.map((block: any) => block.text).join("");
+/** The session that a request names, and its MCP servers. */
+const restored = ({ params }: any) => [params.sessionId, ...params.mcpServers.map(({ name }: any) => name)];
 const count = (text: string, word: string) => text.split(word).length - 1;
 const rows = (t: Chat) => t.page.locator(".quick-input-list .monaco-list-row");
 
@@ -55,7 +57,7 @@ describe("an agent that can load, list and fork", () => {
     await t.input.fill("half a thought");
     await storedText(t, "half a thought");
     await t.reload();
-    assert.equal((await t.agent.next("session/load")).params.sessionId, "s1");
+    assert.deepEqual(restored(await t.agent.next("session/load")), ["s1", "vscode"]);
     await until("the draft", async () => (await t.input.inputValue()) === "half a thought");
     await t.input.fill("");
     const prompt = await t.prompt("second question");
@@ -84,7 +86,7 @@ describe("an agent that can load, list and fork", () => {
 
   it("a fork has the transcript and a session of its own", async (t) => {
     await t.execute("gangway.forkChat");
-    assert.equal((await t.agent.next("session/fork")).params.sessionId, "s1");
+    assert.deepEqual(restored(await t.agent.next("session/fork")), ["s1", "vscode"]);
     await t.shows("Fork: first question");
     assert.equal((await talk(t, "only in the fork", "a pelican")).params.sessionId, "forked");
     assert.equal(count(await t.text(), "first answer"), 1);

@@ -85,5 +85,6 @@ it("a refusal at the prompt offers the methods, and a terminal method takes typi
   await t.vscode((api) => api.window.activeTerminal?.sendText("secret"));
   await finish(t, "needs a key");
   assert.equal(fs.readFileSync(marker, "utf8").trim(), "secret");
+  assert.equal(t.agent.all("session/resume").at(-1)?.params.mcpServers[0].name, "vscode");
   assert.ok(t.agent.all("authenticate").every(({ params }) => params.methodId !== "key"));
 });
