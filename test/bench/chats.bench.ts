@@ -1,8 +1,8 @@
 // Long chats, many stored chats, and several chats at once.
 import fs from "node:fs";
 import path from "node:path";
-import { sleep, until, writeFiles } from "../support/index.js";
-import { type Bench, medianOf, quantile, timed } from "./bench.js";
+import { inTime, sleep, until, writeFiles } from "../support/index.js";
+import { type Bench, medianOf, quantile } from "./bench.js";
 import {
   FRAME_MS,
   type Gangway,
@@ -27,13 +27,20 @@ async function record(t: Gangway, name: string, updates: object[]): Promise<stri
   return (await t.chatId())!;
 }
 
-/** Types into the history's search box, and waits for the frame that shows `expected` in a row. */
-async function search({ page }: Gangway, query: string, expected: string): Promise<void> {
-  await page.locator(".quick-input-box input").fill(query);
-  await page.waitForFunction(
-    ([row, text]) => [...document.querySelectorAll(row)].some((each) => each.textContent.includes(text)),
-    [ROW, expected] as const,
+/** Milliseconds from a query in the history's search box until the frame that shows `expected` in a row. */
+async function search({ page }: Gangway, query: string, expected: string): Promise<number> {
+  const timing = page.locator(".quick-input-box input:visible").evaluate(
+    async (box: HTMLInputElement, { row, query, expected }) => {
+      const start = performance.now();
+      box.value = query;
+      box.dispatchEvent(new Event("input"));
+      do await new Promise(requestAnimationFrame);
+      while (![...document.querySelectorAll(row)].some((each) => each.textContent.includes(expected)));
+      return performance.now() - start;
+    },
+    { row: ROW, query, expected },
   );
+  return inTime(`"${expected}" in the history`, timing);
 }
 
 async function openAndSwitch(bench: Bench, t: Gangway, text: Texts): Promise<void> {
@@ -84,32 +91,31 @@ async function searchHistory(bench: Bench, t: Gangway, text: Texts): Promise<voi
   for (let index = 0; index < count; index++) {
     const copies = template.map(([name, content]) => [
       name,
-      content.replaceAll("NUMBER", String(index)).replaceAll(id, `copy-${index}`),
+      content
+        .replace(/(?<="updatedAt":)\d+/, String(Date.now() - index * 60_000))
+        .replaceAll("NUMBER", String(index))
+        .replaceAll(id, `copy-${index}`),
     ]);
     writeFiles(path.join(store, `copy-${index}`), Object.fromEntries(copies));
   }
 
-  const busy = t.page.locator(".quick-input-progress.active");
+  const find = (index: number): Promise<number> => search(t, `needle-${index}-`, `needle-${index}-here`);
   const [listed, indexed, searched]: [number[], number[], number[]] = [[], [], []];
   for (let sample = 0; sample < bench.samples; sample++) {
     const start = performance.now();
     await t.start("gangway.history");
     await t.page.waitForFunction((row) => document.querySelector(row)?.checkVisibility(), ROW);
     listed.push(performance.now() - start);
-    await sleep(1000);
-    await until("the index", async () => !(await busy.count()));
+    await find(count - 1);
     indexed.push(performance.now() - start);
+    await sleep(500);
     const first = bench.random(count);
-    searched.push(
-      await medianOf(9, (step) =>
-        timed(() => search(t, `needle-${(first + step) % count}-`, `needle-${(first + step) % count}-here`)),
-      ),
-    );
+    searched.push(await medianOf(9, (step) => find((first + step) % count)));
     await t.page.keyboard.press("Escape");
     await t.page.locator(".quick-input-widget").waitFor({ state: "hidden" });
   }
   bench.report({ name: `list ${count} stored chats`, value: quantile(listed, 0.5) });
-  bench.report({ name: "until all of them can be searched", value: quantile(indexed, 0.5) });
+  bench.report({ name: "until the oldest of them is found", value: quantile(indexed, 0.5) });
   bench.report({
     name: "a search, from the key to its rows",
     value: quantile(searched, 0.5),

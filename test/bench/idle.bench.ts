@@ -1,5 +1,5 @@
 // Processor time at rest, and memory after long use, in the extension host and in the window.
-import { sleep } from "../support/index.js";
+import { PROMPT_BOX, sleep } from "../support/index.js";
 import type { Bench } from "./bench.js";
 import { openFloor, openGangway, type Racer, threadUpdates, timeBurst, timeUpdates } from "./racers.js";
 import { texts } from "./texts.js";
@@ -43,6 +43,8 @@ export default async function (bench: Bench): Promise<void> {
       await timeUpdates(racer, threadUpdates(text, racer.workspace, bench.scaled(1000)));
     }
     await gangway.endTurn();
+    // A blinking caret is the browser's work, and costly without a GPU.
+    for (const { frame } of [floor, gangway]) await frame.locator(PROMPT_BOX).blur();
     await sleep(10_000);
     const baseline = { name: "floor", value: await bench.median(() => busyness(floor)) };
     const value = await bench.median(() => busyness(gangway));

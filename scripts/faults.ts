@@ -1,0 +1,34 @@
+// usage: npm run faults -- [--runs N] [--seed N]
+import { parseArgs } from "node:util";
+import { describePlan, openStage, planOf, runPlan } from "../test/faults/kills.js";
+import type { Chat } from "../test/support/index.js";
+import { packageIfStale } from "./editor/vsix.js";
+
+const { values } = parseArgs({
+  options: { runs: { type: "string", default: "200" }, seed: { type: "string", default: "1" } },
+});
+const [runs, first] = [Number(values.runs), Number(values.seed)];
+if (![runs, first].every((value) => Number.isInteger(value) && value >= 0)) {
+  throw new Error("--runs and --seed must be whole numbers.");
+}
+
+await packageIfStale();
+let chat: Chat | undefined;
+let failed = 0;
+for (let seed = first; seed < first + runs; seed++) {
+  const plan = planOf(seed);
+  try {
+    await runPlan((chat ??= await openStage()), plan);
+    console.log(`ok   ${describePlan(plan)}`);
+  } catch (error) {
+    failed++;
+    console.log(`FAIL ${describePlan(plan)}\n${error instanceof Error ? error.stack : String(error)}`);
+    console.log(await chat?.screenshot(`faults-${seed}`).catch(() => "No screenshot could be taken."));
+    console.log(`Repeat it with: npm run faults -- --runs 1 --seed ${seed}`);
+    await chat?.close();
+    chat = undefined;
+  }
+}
+await chat?.close();
+console.log(`${runs - failed} passed, ${failed} failed`);
+process.exit(failed ? 1 : 0);

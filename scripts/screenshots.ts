@@ -1,0 +1,7 @@
+import { installAgent } from "../test/support/agent-packages.js";
+import { loopbackNode } from "./editor/loopback.js";
+import { run } from "./editor/run.js";
+import { packageIfStale, REPOSITORY } from "./editor/vsix.js";
+
+await Promise.all([packageIfStale(), installAgent("claude")]);
+await run(loopbackNode(), ["--import", "tsx", "test/screenshots/draw.ts"], { cwd: REPOSITORY });
