@@ -18,7 +18,11 @@ const it = sharing(() =>
     answers: {
       "session/new": (_, agent) => ({
         sessionId: (agent.sessionId = "s1"),
-        configOptions: [select("mode", "Ask first"), select("model", "Large")],
+        configOptions: [
+          select("model", "Default (recommended)"),
+          select("mode", "Ask first"),
+          { id: "fast", name: "Fast", type: "boolean", currentValue: false },
+        ],
       }),
     },
   }),
@@ -45,7 +49,7 @@ async function stage(t: Chat) {
   const call = (toolCallId: string, fields: object) =>
     t.agent.update({ sessionUpdate: "tool_call", toolCallId, status: "completed", ...fields });
   t.agent.update({ sessionUpdate: "agent_thought_chunk", content: { type: "text", text: "First find it." } });
-  call("read", { title: "Read", kind: "read", locations: [{ path, line: 2 }] });
+  call("read", { title: "Read src/greet.ts", kind: "read", locations: [{ path, line: 2 }] });
   const diff = { type: "diff", path, oldText: '  return "hello " + name;', newText: "  return `${word} ${name}`;" };
   call("edit", { title: "Edit greet.ts", kind: "edit", content: [diff] });
   await t.write("src/greet.ts", t.disk("src/greet.ts").toString().replace(diff.oldText, diff.newText));

@@ -83,7 +83,7 @@ it("completes mentions, keeping the chosen row and never picking from a stale an
   await view.input.press("Tab");
   assert.deepEqual(
     [await view.intents(), await view.input.inputValue()],
-    [[{ type: "attachMention", id: "a2" }], "me@home @a2 "],
+    [[{ type: "attachMention", id: "a2" }], "me@home a2 "],
   );
   await view.input.pressSequentially("@ab");
   await view.input.press("Enter");

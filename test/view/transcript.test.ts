@@ -86,7 +86,9 @@ it("shows a tool's diff, places, decision and raw input", async (view) => {
     decision: { label: "Yes, always", allowed: true },
     input: '{ "raw": 1 }',
   });
-  await view.show([edit]);
+  await view.show([edit], { requests: [permission("r", { toolCallId: "e" })] });
+  assert.equal(await view.transcript.locator(".diff").count(), 0);
+  await view.update({ requests: [] });
   assert.deepEqual(await view.page.locator(".diff .added").allInnerTexts(), ["2", "three"]);
   assert.match(await view.text(), /Allowed[^]*src\/a.ts\s+\+2 −1/);
   await view.button("Show input and output").press("Enter");

@@ -21,6 +21,7 @@ export function Welcome(): VNode | null {
       <p class="muted">Ask a question or describe a change. You have the last word on every edit.</p>
       {others.length > 0 && (
         <div class="others" role="group" aria-label="Other agents">
+          <span class="muted">Or use</span>
           {others.map(({ id, name, description }) => (
             <Button key={id} class="pill" title={description} onPress={() => post({ type: "useAgent", id })}>
               <span class="clip">{name}</span>

@@ -18,7 +18,7 @@ export interface Suggestion {
   label: string;
   description?: string;
   icon?: string;
-  /** Replaces the trigger. A mention stays in the sentence, which may need it: "compare @a with @b". */
+  /** Replaces the trigger. A mention's name stays in the sentence, without the `@` that some agents would expand again. */
   text: string;
 }
 
@@ -35,7 +35,7 @@ export function suggest({ sign, query }: Trigger): Suggestion[] {
     // The answer to a slightly older query stays up meanwhile, so that the list does not flicker.
     const answer = mentions.value;
     if (!query.startsWith(answer.query) && !answer.query.startsWith(query)) return [];
-    return answer.items.slice(0, MAX_SUGGESTIONS).map((item) => ({ ...item, text: `@${item.label} ` }));
+    return answer.items.slice(0, MAX_SUGGESTIONS).map((item) => ({ ...item, text: `${item.label} ` }));
   }
   const wanted = query.toLowerCase();
   const rank = (name: string): number => (name === query ? -2 : name.toLowerCase().indexOf(wanted));

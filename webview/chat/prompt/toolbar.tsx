@@ -9,7 +9,7 @@ function Option({ option }: { option: ConfigOption }): VNode {
   if (option.type === "boolean") {
     return (
       <Button
-        icon={option.value ? "check" : undefined}
+        icon={option.value ? "pass-filled" : "circle-large"}
         title={description ?? name}
         aria-pressed={option.value}
         repeats
@@ -22,11 +22,14 @@ function Option({ option }: { option: ConfigOption }): VNode {
   const current = option.values.find(({ value }) => value === option.value)?.name ?? option.value;
   return (
     <Button label={`${name}: ${current}`} aria-haspopup="listbox" onPress={() => post({ type: "pickOption", id })}>
-      <span class="clip">{current || name}</span>
+      <span class="clip">{!current || /^default\b/i.test(current) ? name : current}</span>
       <Icon name="chevron-down" class="small" />
     </Button>
   );
 }
+
+/** The mode says what the agent may do unasked, so it comes first. */
+const rank = ({ category, type }: ConfigOption): number => (category === "mode" ? 0 : type === "select" ? 1 : 2);
 
 function StopButton(): VNode {
   const activity = chat.activity.value;
@@ -49,9 +52,11 @@ export function Actions({ sendable, onSend }: { sendable: boolean; onSend: () =>
     <div class="actions">
       <div class="options grow">
         <Button icon="attach" label="Attach context" onPress={() => runCommand("attach")} />
-        {chat.options.value?.map((option) => (
-          <Option key={option.id} option={option} />
-        ))}
+        {chat.options.value
+          ?.toSorted((a, b) => rank(a) - rank(b))
+          .map((option) => (
+            <Option key={option.id} option={option} />
+          ))}
       </div>
       {(sendable || !inTurn.value) && (
         <Button
@@ -78,8 +83,9 @@ function money({ amount, currency }: NonNullable<Usage["cost"]>): string {
 function UsageMeter({ usage: { used, size, cost } }: { usage: Usage }): VNode {
   const percent = size > 0 ? Math.min(100, Math.round((100 * used) / size)) : undefined;
   const tokens = `${used.toLocaleString()}${size > 0 ? ` of ${size.toLocaleString()}` : ""} tokens of context used`;
+  const spent = cost?.amount ? ` · ${money(cost)}` : "";
   return (
-    <span class="usage" title={tokens}>
+    <span class="usage" title={tokens + spent}>
       {percent !== undefined && (
         <span
           class={classes("ring", { warning: percent >= 85 })}
@@ -88,8 +94,10 @@ function UsageMeter({ usage: { used, size, cost } }: { usage: Usage }): VNode {
           style={{ "--used": `${percent}%` }}
         />
       )}
-      {percent === undefined ? plural(used, "token") : `${percent}%`}
-      {cost && ` · ${money(cost)}`}
+      <span class="clip">
+        {percent === undefined ? plural(used, "token") : `${percent}%`}
+        {spent}
+      </span>{" "}
     </span>
   );
 }

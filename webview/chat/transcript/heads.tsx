@@ -81,14 +81,22 @@ function Fold({ id, open, icon, title, children }: FoldProps): VNode {
   );
 }
 
-export function Locations({ locations, whole }: Pick<ToolEntry, "locations"> & { whole?: boolean }): VNode {
+interface LocationsProps extends Pick<ToolEntry, "locations"> {
+  /** Shows folders too. */
+  whole?: boolean;
+  /** The title names the file already, so an icon is enough. */
+  named?: boolean;
+}
+
+export function Locations({ locations, whole, named }: LocationsProps): VNode {
   return (
     <>
       {locations.slice(0, MAX_LOCATIONS).map(({ path, line }, index) => {
         const suffix = line ? `:${line}` : "";
+        const name = (whole ? shortPath(path) : baseName(path)) + suffix;
         return (
           <Link key={index} title={shortPath(path) + suffix} onOpen={() => openLink(path + suffix)}>
-            {(whole ? shortPath(path) : baseName(path)) + suffix}
+            {named ? <Icon name="go-to-file" label={name} /> : name}
           </Link>
         );
       })}
@@ -109,7 +117,7 @@ function ToolHead({ entry, open }: { entry: ToolEntry; open: boolean }): VNode {
       <Fold id={id} open={open} icon={KIND_ICONS[kind]} title={title || "Tool call"}>
         {locations.length === 1 && (
           <span class="clip place">
-            <Locations locations={locations} />
+            <Locations locations={locations} named={title.includes(baseName(locations[0]!.path))} />
           </span>
         )}
         <span class="grow" />
@@ -136,7 +144,7 @@ function ToolHead({ entry, open }: { entry: ToolEntry; open: boolean }): VNode {
         )}
         <Status status={status} />
       </Fold>
-      {detailed && decision && <p class="aside">Answer: {decision.label}</p>}
+      {detailed && decision && <p class="aside">You answered “{decision.label}”</p>}
       {locations.length > 1 && (
         <p class="aside places">
           <Locations locations={locations} />

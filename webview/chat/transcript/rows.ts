@@ -114,6 +114,8 @@ export interface Folding {
   /** What the reader chose, where they did. */
   isOpen: (id: string) => boolean | undefined;
   inTurn: boolean;
+  /** The tool calls that a request is showing, which need not show twice. */
+  asked?: readonly string[];
 }
 
 function nest(items: readonly Item[]): Map<string | undefined, Item[]> {
@@ -126,14 +128,14 @@ function nest(items: readonly Item[]): Map<string | undefined, Item[]> {
   return children;
 }
 
-export function layOut(items: readonly Item[], { isOpen, inTurn }: Folding): Row[] {
+export function layOut(items: readonly Item[], { isOpen, inTurn, asked }: Folding): Row[] {
   const children = nest(items);
   const rows: Row[] = [];
 
   function add(item: Item, depth: number, next: Item | undefined): boolean {
     const { entry } = item;
     const chosen = isOpen(entry.id);
-    const open = chosen ?? opensByItself(entry);
+    const open = chosen ?? (opensByItself(entry) && !(entry.type === "tool" && asked?.includes(entry.toolCallId)));
     const headless = entry.type === "agent" || entry.type === "user";
     if (!headless) rows.push(headOf(item, depth, open, inTurn && !next));
     if (open) for (const row of bodyOf(item, depth)) if (chosen || row.part.type !== "raw") rows.push(row);

@@ -25,7 +25,7 @@ function JumpToEnd({ onPress }: { onPress: () => void }): VNode {
   );
 }
 
-/** Its line is always there, so that the transcript does not move when a turn ends. */
+/** Its room is always kept, so that the transcript does not move when a turn ends. */
 function Progress(): VNode {
   const waiting = chat.requests.value?.some((request) => request.type !== "question" || !request.optional);
   return <div class={classes("progress", { moving: inTurn.value && !waiting })} />;
@@ -35,7 +35,10 @@ export function Transcript(): VNode {
   const list = useRef<VirtualList<Row>>(null);
   const following = useSignal(true);
   const rows = useComputed(() => {
-    return layOut(thread.value.items, { isOpen: folds(), inTurn: inTurn.value });
+    const asked = chat.requests.value?.flatMap((request) =>
+      request.type === "permission" ? request.tool.toolCallId : [],
+    );
+    return layOut(thread.value.items, { isOpen: folds(), inTurn: inTurn.value, asked });
   });
 
   useSignalEffect(() => {
