@@ -25,9 +25,9 @@ const it = sharing(async () => {
   return extend(t, {
     server,
     toast,
-    async publish(version: string) {
-      const bytes = await PACK["tar.gz"]([{ name: "agent", text: script(agent(version)) }]);
-      server.binary("demo", version, "demo.tar.gz", bytes, { sha256: sha256(bytes), env: { DEMO_REGION: "us" } });
+    async publish(version: string, format: keyof typeof PACK) {
+      const bytes = await PACK[format]([{ name: "agent", text: script(agent(version)) }]);
+      server.binary("demo", version, `demo.${format}`, bytes, { sha256: sha256(bytes), env: { DEMO_REGION: "us" } });
     },
     async browse(...rows: string[]) {
       await t.execute("notifications.clearAll");
@@ -53,7 +53,7 @@ it("a pasted entry installs at its first launch, visibly, and can be cancelled a
   await t.press("Cancel");
   await t.shows("was cancelled");
   assert.deepEqual(t.stored("demo"), []);
-  await t.publish("1.0.0");
+  await t.publish("1.0.0", "tar.gz");
   await t.press("Retry");
   await t.shows("Installed Demo 1.0.0");
   await t.answers("I am 1.0.0 in eu");
@@ -73,7 +73,7 @@ it("an update is only offered, and one that is not published harms nothing", asy
 });
 
 it("an update can be rolled back, also offline", async (t) => {
-  await t.publish("2.0.0");
+  await t.publish("2.0.0", "tar.bz2");
   await t.browse("2.0.0 available", "Update to 2.0.0");
   await t.toast("Demo 2.0.0 is installed").getByRole("button", { name: "New Chat" }).click();
   await until("a new chat", async () => !(await t.text()).includes("I am"));
@@ -87,6 +87,15 @@ it("an update can be rolled back, also offline", async (t) => {
   await t.toast("back at 1.0.0").getByRole("button", { name: "New Chat" }).click();
   await until("a new chat", async () => !(await t.text()).includes("I am"));
   await t.answers("I am 1.0.0");
+});
+
+it("Update in the chat restarts its agent on the new version", async (t) => {
+  await t.publish("2.1.0", "zip");
+  await t.browse("2.1.0 available", "New Chat");
+  await t.shows("Demo 2.1.0 is available");
+  await t.press("Update");
+  await t.shows("Installed Demo 2.1.0");
+  await t.answers("I am 2.1.0");
 });
 
 it("installing from the picker adds the entry and offers a chat; uninstalling removes it", async (t) => {

@@ -67,8 +67,17 @@ async function run(action: string): Promise<void> {
   await vscode.commands.executeCommand(`workbench.action.terminal.${action}`);
 }
 
+let copying: Promise<unknown> = Promise.resolve();
+
+/** One at a time, or the second would take the first one's text for the user's. */
+function copy(action: string): Promise<string> {
+  const copied = copying.then(() => throughClipboard(action));
+  copying = copied.catch(() => {});
+  return copied;
+}
+
 /** Borrows the clipboard, and gives its text back. */
-async function copy(action: string): Promise<string> {
+async function throughClipboard(action: string): Promise<string> {
   const { clipboard } = vscode.env;
   const before = await clipboard.readText();
   try {

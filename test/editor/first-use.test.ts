@@ -13,6 +13,23 @@ const SYSTEMS = {
 
 const it = sharing(() => openEditor());
 
+it("the walkthrough shows each page, and its buttons name real commands", async (t) => {
+  const { contributes } = JSON.parse(fs.readFileSync(path.join(t.installed, "package.json"), "utf8"));
+  const [{ title, steps }] = contributes.walkthroughs;
+  await t.execute("workbench.action.closeSidebar");
+  await t.start("welcome.showAllWalkthroughs");
+  await t.pick(title);
+  for (const step of steps) {
+    await t.page.locator(".getting-started-step .step-title", { hasText: step.title }).click();
+    const heading = /^# (.*)/.exec(fs.readFileSync(path.join(t.installed, step.media.markdown), "utf8"))![1];
+    await t.frameWith(`h1:has-text("${heading}")`);
+    for (const [, id] of step.description.matchAll(/\(command:([\w.]+)/g)) {
+      assert.ok(contributes.commands.some(({ command }: any) => command === id), id);
+    }
+  }
+  await t.execute("workbench.action.closeAllEditors");
+});
+
 it("Gangway's keys take none of VS Code's own", async (t) => {
   const manifest = JSON.parse(fs.readFileSync(path.join(t.installed, "package.json"), "utf8"));
   const own = await t.page.evaluate<string>("navigator.userAgent");
