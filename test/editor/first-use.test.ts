@@ -24,7 +24,10 @@ it("the walkthrough shows each page, and its buttons name real commands", async 
     const heading = /^# (.*)/.exec(fs.readFileSync(path.join(t.installed, step.media.markdown), "utf8"))![1];
     await t.frameWith(`h1:has-text("${heading}")`);
     for (const [, id] of step.description.matchAll(/\(command:([\w.]+)/g)) {
-      assert.ok(contributes.commands.some(({ command }: any) => command === id), id);
+      assert.ok(
+        contributes.commands.some(({ command }: any) => command === id),
+        id,
+      );
     }
   }
   await t.execute("workbench.action.closeAllEditors");
