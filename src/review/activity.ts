@@ -18,6 +18,8 @@ export interface Claim {
   distance: number;
 }
 
+export const UNACCOUNTED: Claim = { accounted: false, named: false, distance: Number.MAX_SAFE_INTEGER };
+
 /** Agents report a call a little before or after its effect. */
 const SLACK_MS = 2000;
 /** How long a command that its turn left unfinished is assumed to go on. */
@@ -74,7 +76,7 @@ export class Activity {
 
   /** `at` is when the file changed. A deletion leaves no date. */
   claim(path: string, at: number | undefined): Claim {
-    let best: Claim = { accounted: false, named: false, distance: Number.MAX_SAFE_INTEGER };
+    let best = UNACCOUNTED;
     for (const { start, end, paths, isCommand } of this.calls.values()) {
       const named = paths.includes(path);
       if (!named && !isCommand) continue;

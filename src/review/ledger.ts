@@ -1,6 +1,7 @@
 // One chat's records, checkpoints and undos, and their place in the store.
 import type { Shape } from "./content.js";
 import { decideRecord, hasHistory, pendingOf, type FileRecord } from "./file-record.js";
+import type { OpenTurn } from "./interruption.js";
 import { pace } from "./pace.js";
 import { hashOf, NewerFormatError, type Referrer, type Store } from "./store.js";
 
@@ -34,6 +35,8 @@ export class Ledger {
   lineCount = 0;
   private readonly unsaved = new Set<string>();
   private savedBook = JSON.stringify(this.book);
+  /** Stored while a turn runs. After `load`, that turn was interrupted. */
+  openTurn: OpenTurn | undefined;
   private tidiedIn = 0;
   private readonly folder: string;
 
@@ -62,6 +65,7 @@ export class Ledger {
     };
     this.book = read<{ book: Book }>("chat.json")?.book ?? this.book;
     this.savedBook = JSON.stringify(this.book);
+    this.openTurn = read<OpenTurn>("turn.json");
     this.store.touch(`${this.folder}/chat.json`);
     for (const name of this.store.list(`${this.folder}/files`)) {
       await pace();
@@ -107,6 +111,13 @@ export class Ledger {
     [this.tidiedIn, this.book.undos] = [turn, []];
     const before = checkpoints[0]?.turn ?? turn;
     for (const [path, record] of this.records) this.set(path, decideRecord(record, { type: "forget", before }));
+  }
+
+  /** Comes after `save`: what the manifest shows must be in the stored records. */
+  saveOpenTurn(turn: OpenTurn | undefined): void {
+    if (turn) this.store.write(`${this.folder}/turn.json`, turn);
+    else if (this.openTurn) this.store.remove(`${this.folder}/turn.json`);
+    this.openTurn = turn;
   }
 
   /** Writes one document at each step, so that the caller can choose when to pause. */

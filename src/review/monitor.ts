@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Activity, Claim } from "./activity.js";
 import { sameShape, type Version } from "./content.js";
+import { Manifests } from "./interruption.js";
 import { pace, Throttled } from "./pace.js";
 import { isInside } from "./paths.js";
 import { LIMITS, type Entry, type Reading, type Uncovered } from "./snapshot.js";
@@ -56,6 +57,7 @@ const OWN_WRITE: Claim = { accounted: true, named: true, distance: 0 };
 
 export class Monitor {
   readonly tree: Tree;
+  readonly manifests: Manifests;
   readonly followers = new Set<Follower>();
   /** Files and folders that the user is creating, deleting or renaming in the editor. */
   readonly userPaths = new Set<{ path: string }>();
@@ -73,6 +75,7 @@ export class Monitor {
     limits = LIMITS,
   ) {
     this.tree = new Tree(store, limits);
+    this.manifests = new Manifests(store, this.tree.snapshot);
   }
 
   /** Whatever reads the disk into the ledgers, or writes it from them, runs in here. */

@@ -2,6 +2,9 @@
 import fs from "node:fs";
 import path from "node:path";
 
+/** File dates come from a coarser clock than the host's. */
+export const CLOCK_TICK_MS = 20;
+
 export const isInside = (folder: string, file: string): boolean =>
   file === folder || file.startsWith(folder.endsWith(path.sep) ? folder : folder + path.sep);
 

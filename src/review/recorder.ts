@@ -1,17 +1,15 @@
 // Turns the changes that the monitor sees into one chat's records.
-import type { Activity, Claim } from "./activity.js";
+import { UNACCOUNTED, type Activity, type Claim } from "./activity.js";
 import { contentOf, sameContent, type Content, type Version } from "./content.js";
 import { currentContent, recordContent, recordOf, type FileRecord } from "./file-record.js";
 import type { Ledger } from "./ledger.js";
 import { toLines, withoutEnding } from "./lines.js";
 import type { Change } from "./monitor.js";
-import { missingFolder, reasonOf } from "./paths.js";
+import { CLOCK_TICK_MS, missingFolder, reasonOf } from "./paths.js";
 import type { Store } from "./store.js";
 
 /** Past this many lines in a chat's records, further files are reviewed whole, without hunks. */
 const MAX_LINES = 1_000_000;
-/** File dates come from a coarser clock than the host's. */
-const CLOCK_TICK_MS = 20;
 
 export class Recorder {
   /** Each file's text before the user's first save of this turn, and after their last. */
@@ -46,6 +44,17 @@ export class Recorder {
   recordOutside(path: string, version: Version): void {
     const record = this.ledger.records.get(path);
     if (record) this.ledger.set(path, recordContent(record, this.contentOf(version, record), "outside"));
+  }
+
+  /** Takes in a change that an interrupted turn had no time to store. */
+  recover(change: Change & { before: Version; after: Version }): void {
+    try {
+      const record = this.ledger.records.get(change.path);
+      if (!record || !this.agrees(record, change.after))
+        this.recordAgent(change, change.before, change.after, UNACCOUNTED);
+    } catch (error) {
+      this.ledger.miss(change.path, reasonOf(error));
+    }
   }
 
   /** Whether the record ends in this version. */

@@ -1,10 +1,12 @@
 // Follows one chat through its turns: when to look at the disk, and for whom.
 import { Activity, type Call, type Claim } from "./activity.js";
+import { HEARTBEAT_MS, type OpenTurn } from "./interruption.js";
 import { Ledger } from "./ledger.js";
 import type { Change, Follower, Monitor } from "./monitor.js";
 import { pace, Throttled } from "./pace.js";
 import { isInside, realLocation, realPath, reasonOf } from "./paths.js";
 import { Recorder } from "./recorder.js";
+import { MANY_FILES } from "./stamps.js";
 import type { Gap } from "./tree.js";
 
 export interface ReviewListener {
@@ -39,6 +41,8 @@ export class Review implements Follower {
   private readonly unseen = new Set<string>();
   private skipping = new AbortController();
   private state: "loading" | "open" | "closed" = "loading";
+  private heartbeat: NodeJS.Timeout | undefined;
+  private saving = Promise.resolve();
   private saveFailed = false;
   private readonly tasks = {
     look: new Throttled(30, () => this.run(() => this.lookAtNamed())),
@@ -57,7 +61,11 @@ export class Review implements Follower {
     this.recorder = new Recorder(monitor.store, this.ledger, this.activity);
     this.ready = monitor.exclusive(() => this.load());
     this.ready.catch((error) => listener.warn("Changes in this chat cannot be reviewed or undone.", reasonOf(error)));
-    void this.run(() => this.sweep(true));
+    void this.run(async () => {
+      await this.sweep(true);
+      // A large tree's first manifest takes a while, which the first prompt is spared.
+      if (monitor.tree.snapshot.changed.size > MANY_FILES) this.quietly(() => monitor.manifests.current());
+    });
   }
 
   /** Resolves to what the agent should be told of the user's undos. */
@@ -73,6 +81,8 @@ export class Review implements Follower {
       this.ledger.beginTurn(entryId);
       this.recorder.beginTurn();
       this.activity.begin(preparedAt);
+      this.heartbeat ??= setInterval(() => this.tasks.save.request(), HEARTBEAT_MS).unref();
+      await this.save();
     });
     signal.removeEventListener("abort", skip);
     if (signal.aborted) return undefined;
@@ -85,6 +95,8 @@ export class Review implements Follower {
   afterTurn(): Promise<void> {
     return this.run(async () => {
       if (!this.activity.inTurn) return;
+      clearInterval(this.heartbeat);
+      this.heartbeat = undefined;
       await this.sweep(false).finally(() => this.activity.end());
     });
   }
@@ -166,11 +178,8 @@ export class Review implements Follower {
     this.skipSnapshot();
     for (const task of Object.values(this.tasks)) task.dispose();
     this.monitor.followers.delete(this);
-    try {
-      if (this.state === "open") Array.from(this.ledger.save());
-    } catch {
-      // The chat is gone, so there is nowhere to say it.
-    }
+    clearInterval(this.heartbeat);
+    if (this.state === "open") this.quietly(() => Array.from(this.storing()));
     this.state = "closed";
   }
 
@@ -198,6 +207,7 @@ export class Review implements Follower {
   observe(change: Change, by: Claim | "user" | "other"): void {
     const had = this.hasRecord(change.path);
     if (this.recorder.observe(change, by) || had) this.changed();
+    else if (this.activity.inTurn) this.tasks.save.request();
   }
 
   sweepSoon(): void {
@@ -209,6 +219,7 @@ export class Review implements Follower {
     if (damaged > 0) this.listener.warn("Part of this chat's review was damaged and is left out. No file was changed.");
     if (this.state === "closed") return;
     await this.monitor.look(this.ledger.records.keys());
+    if (this.ledger.openTurn) await this.recover(this.ledger.openTurn);
     for (const path of this.ledger.records.keys()) {
       await pace();
       const after = this.monitor.tree.entryAt(path)?.state;
@@ -218,6 +229,26 @@ export class Review implements Follower {
     this.state = "open";
     this.monitor.followers.add(this);
     this.changed();
+  }
+
+  private async recover(turn: OpenTurn): Promise<void> {
+    try {
+      await this.sweep(true);
+      for (const change of this.monitor.manifests.changesSince(turn, this.roots)) {
+        await pace();
+        this.recorder.recover(change);
+      }
+      this.skipping.signal.throwIfAborted();
+    } catch {
+      this.listener.warn("The last turn was interrupted, so some of its changes may be missing from the review.");
+    }
+  }
+
+  /** For what the next save repeats and reports, or what fails when the chat is gone. */
+  private quietly(work: () => unknown): void {
+    try {
+      work();
+    } catch {}
   }
 
   private name(path: string): void {
@@ -243,15 +274,27 @@ export class Review implements Follower {
     this.listener.changed();
   }
 
-  private async save(): Promise<void> {
-    try {
-      const steps = this.ledger.save();
-      while (this.state === "open" && !steps.next().done) await pace();
-      this.saveFailed = false;
-    } catch (error) {
-      if (!this.saveFailed)
-        this.listener.warn("The review could not be stored, and will not survive a reload.", reasonOf(error));
-      this.saveFailed = true;
-    }
+  private *storing(): Generator<void> {
+    const { inTurn, startedAt } = this.activity;
+    const uncovered = this.gaps.filter((gap) => gap.isFolder).map((gap) => gap.path);
+    const turn = inTurn
+      ? { ...this.monitor.manifests.current(), uncovered, startedAt, aliveAt: Date.now() }
+      : undefined;
+    yield* this.ledger.save();
+    this.ledger.saveOpenTurn(turn);
+  }
+
+  private save(): Promise<void> {
+    return (this.saving = this.saving.then(async () => {
+      try {
+        const steps = this.storing();
+        while (this.state === "open" && !steps.next().done) await pace();
+        this.saveFailed = false;
+      } catch (error) {
+        const title = "The review could not be stored, and will not survive a reload.";
+        if (!this.saveFailed) this.listener.warn(title, reasonOf(error));
+        this.saveFailed = true;
+      }
+    }));
   }
 }

@@ -61,6 +61,8 @@ export const stampKey = (file: string, { ctimeMs, mtimeMs, size, ino }: Stamp): 
 
 export class Snapshot {
   readonly entries = new Map<string, Entry>();
+  /** Entries with a new state, until someone empties it. */
+  readonly changed = new Set<Entry>();
   /** Hashes by `stampKey`, from an earlier window, which spare the first snapshot its reading. */
   readonly hints = new Map<string, string>();
   /** How much more may be copied. Each prompt and each undo renews it, so a growing log cannot fill the disk. */
@@ -119,6 +121,7 @@ export class Snapshot {
   }
 
   accept({ entry, state, stamp, seenAt, at }: Reading): void {
+    if (JSON.stringify(state) !== JSON.stringify(entry.state)) this.changed.add(entry);
     Object.assign(entry, stamp, { state, seenAt, at });
   }
 

@@ -248,7 +248,7 @@ test("a home folder is not copied", async () => {
   const chat = w.chat("chat", { roots: [fs.realpathSync(os.homedir())] });
   await chat.prompt();
   assert.match(chat.review.gaps[0]!.reason, /too wide/);
-  assert.deepEqual(w.store.list("objects"), []);
+  assert.equal(w.monitor.tree.snapshot.entries.size, 0);
 });
 
 test("several roots are covered, and a deleted working folder comes back", async () => {

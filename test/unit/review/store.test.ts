@@ -28,13 +28,54 @@ test("the review and its redo survive a reload, and edits made meanwhile are the
   assert.deepEqual([w.read("a.txt"), w.read("image.bin")], ["a\nb\nmine\n", "\0\x01"]);
 });
 
+test("what a killed turn had no time to store is found on reopening, unless it came much later", async () => {
+  const files = {
+    "a.txt": "a\n",
+    "b.txt": "b\n",
+    "gone.txt": "gone\n",
+    "mine.txt": "old\n",
+    ".gitignore": "out\n",
+    "out/x": "x\n",
+  };
+  const w = workspace(files);
+  const killed = w.chat();
+  await killed.turn(() => w.write({ "a.txt": "first\n" }));
+  w.write({ "mine.txt": "mine\n" });
+  const before = everything(w.root);
+  await killed.prompt();
+  // The store as a kill at this moment leaves it.
+  for (const id of ["soon", "late"])
+    fs.cpSync(path.join(w.store.folder, "chats/chat"), path.join(w.store.folder, "chats", id), { recursive: true });
+  killed.review.dispose();
+  w.write({ "a.txt": "second\n", "b.txt": "B\n", "new.txt": "new\n", ".gitignore": "" });
+  fs.rmSync(w.at("gone.txt"));
+
+  const turn = w.store.read<object>("chats/late/turn.json");
+  w.store.write("chats/late/turn.json", { ...turn, startedAt: Date.now() - DAY, aliveAt: Date.now() - DAY });
+  const late = w.chat("late", { window: w.newWindow() });
+  await late.review.ready;
+  assert.doesNotMatch(late.listed().join(), /unknown origin/);
+
+  const soon = w.chat("soon", { window: w.newWindow() });
+  await soon.review.ready;
+  const expected = ["modified .gitignore", "modified a.txt", "modified b.txt", "deleted gone.txt", "created new.txt"];
+  assert.deepEqual(
+    soon.listed(),
+    expected.map((row) => `${row} unknown origin`),
+  );
+  await soon.undo({ turn: 2 });
+  assert.deepEqual([everything(w.root), soon.warnings], [before, []]);
+  soon.review.dispose();
+  assert.equal(w.store.read("chats/soon/turn.json"), undefined);
+});
+
 test("only the user can read the store, and it grows with changes, not with turns", async () => {
   const w = workspace(many(30));
   const chat = w.chat();
   await chat.turn(() => w.write({ "d1/1": "changed\n" }));
   for (let turn = 0; turn < 20; turn++) await chat.turn(() => {});
   chat.review.dispose();
-  assert.equal(copies(w).length, 31);
+  assert.equal(copies(w).length, 32, "30 files, one change and one list of them all");
   for (const name of Object.keys(everything(w.store.folder))) {
     assert.equal(fs.statSync(path.join(w.store.folder, name)).mode & 0o077, 0, name);
   }
