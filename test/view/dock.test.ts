@@ -185,4 +185,6 @@ it("offers every action on changes, plans and the queue", async (view) => {
     await view.button(name).click();
     assert.deepEqual(await view.intents(), [intent]);
   }
+  await view.update({ plans: [{ id: "1", items: [{ text: "Write", status: "completed" }] }] });
+  assert.doesNotMatch(await view.text(), /Write/);
 });

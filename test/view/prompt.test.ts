@@ -158,3 +158,20 @@ it("offers the tabs, the welcome and every control around the box", async (view)
     assert.deepEqual(await view.intents(), [intent]);
   }
 });
+
+it("shows the mode and the model first, and folds the rest of many options", async (view) => {
+  const values = [{ value: "d", name: "Default" }];
+  const options = ["effort", "model", "speed", "mode"].map((id) => ({
+    id,
+    name: id,
+    category: id,
+    type: "select" as const,
+    value: "d",
+    values,
+  }));
+  await view.show([], { options });
+  const shown = () => view.page.locator(".options .clip").allTextContents();
+  assert.deepEqual(await shown(), ["mode", "model"]);
+  await view.button("More options").click();
+  assert.deepEqual(await shown(), ["mode", "model", "effort: Default", "speed: Default"]);
+});

@@ -11,12 +11,15 @@ interface SectionProps {
   /** Gets whether the section is open. */
   summary: (open: boolean) => ComponentChildren;
   actions?: ComponentChildren;
+  /** Folds it, unless the reader has chosen. */
+  finished?: boolean;
   children: ComponentChildren;
 }
 
 /** A part of the dock that folds to one line. */
-export function Section({ label, summary, actions, children }: SectionProps): VNode {
-  const [open, setOpen] = useState(true);
+export function Section({ label, summary, actions, finished, children }: SectionProps): VNode {
+  const [chosen, setOpen] = useState<boolean>();
+  const open = chosen ?? !finished;
   return (
     <div class="section" role="group" aria-label={label}>
       <div class="section-bar">

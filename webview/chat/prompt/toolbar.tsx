@@ -1,8 +1,13 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import type { ConfigOption, Usage } from "../../../src/thread/state.js";
 import { Button, classes, Icon, plural } from "../../shared/controls.js";
 import { post, runCommand } from "../host.js";
 import { chat, focusWanted, inTurn } from "../store.js";
+
+/** The mode says what the agent may do unasked, so it comes first. The values of these two explain themselves. */
+const LEADING = ["mode", "model"];
+const MAX_UNFOLDED = 3;
 
 function Option({ option }: { option: ConfigOption }): VNode {
   const { id, name, description } = option;
@@ -20,16 +25,32 @@ function Option({ option }: { option: ConfigOption }): VNode {
     );
   }
   const current = option.values.find(({ value }) => value === option.value)?.name ?? option.value;
+  const short = !current || /^default\b/i.test(current) ? name : current;
   return (
     <Button label={`${name}: ${current}`} aria-haspopup="listbox" onPress={() => post({ type: "pickOption", id })}>
-      <span class="clip">{!current || /^default\b/i.test(current) ? name : current}</span>
+      <span class="clip">{LEADING.includes(option.category ?? "") ? short : `${name}: ${current}`}</span>
       <Icon name="chevron-down" class="small" />
     </Button>
   );
 }
 
-/** The mode says what the agent may do unasked, so it comes first. */
-const rank = ({ category, type }: ConfigOption): number => (category === "mode" ? 0 : type === "select" ? 1 : 2);
+function Options(): VNode {
+  const [all, setAll] = useState(false);
+  const options = chat.options.value ?? [];
+  const leading = LEADING.flatMap((wanted) => options.filter(({ category }) => category === wanted));
+  const sorted = [...new Set([...leading, ...options])];
+  const folds = sorted.length > MAX_UNFOLDED;
+  return (
+    <>
+      {(folds && !all ? sorted.slice(0, LEADING.length) : sorted).map((option) => (
+        <Option key={option.id} option={option} />
+      ))}
+      {folds && (
+        <Button icon="settings" label="More options" aria-expanded={all} repeats onPress={() => setAll(!all)} />
+      )}
+    </>
+  );
+}
 
 function StopButton(): VNode {
   const activity = chat.activity.value;
@@ -52,11 +73,7 @@ export function Actions({ sendable, onSend }: { sendable: boolean; onSend: () =>
     <div class="actions">
       <div class="options grow">
         <Button icon="attach" label="Attach context" onPress={() => runCommand("attach")} />
-        {chat.options.value
-          ?.toSorted((a, b) => rank(a) - rank(b))
-          .map((option) => (
-            <Option key={option.id} option={option} />
-          ))}
+        <Options />
       </div>
       {(sendable || !inTurn.value) && (
         <Button

@@ -110,6 +110,11 @@ function opensByItself(entry: Entry): boolean {
   return chars > 0 && chars <= SHORT_OUTPUT_CHARS && (entry.status === "failed" || entry.kind === "execute");
 }
 
+/** Shown only in a card that the reader opened. */
+function isDetail(part: Part, entry: Entry): boolean {
+  return part.type === "raw" || (part.type === "command" && entry.type === "tool" && entry.title.includes(part.text));
+}
+
 export interface Folding {
   /** What the reader chose, where they did. */
   isOpen: (id: string) => boolean | undefined;
@@ -138,7 +143,7 @@ export function layOut(items: readonly Item[], { isOpen, inTurn, asked }: Foldin
     const open = chosen ?? (opensByItself(entry) && !(entry.type === "tool" && asked?.includes(entry.toolCallId)));
     const headless = entry.type === "agent" || entry.type === "user";
     if (!headless) rows.push(headOf(item, depth, open, inTurn && !next));
-    if (open) for (const row of bodyOf(item, depth)) if (chosen || row.part.type !== "raw") rows.push(row);
+    if (open) for (const row of bodyOf(item, depth)) if (chosen || !isDetail(row.part, entry)) rows.push(row);
     const endsTurn = entry.type === "agent" && !depth && (next ? next.entry.type === "user" : !inTurn);
     if (endsTurn || (entry.type === "user" && (entry.attachments.length || !entry.text))) {
       rows.push(
