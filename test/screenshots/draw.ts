@@ -50,7 +50,7 @@ test("retries a 503", async (t) => {
 `;
 
 const t = await openAgentChat("claude", {
-  viewport: { width: 1280, height: 760 },
+  viewport: { width: 1280, height: 800 },
   builtins: ["javascript", "json"],
   files: { "src/client.js": CLIENT, "package.json": '{ "name": "forecast", "type": "module" }\n' },
   settings: {
@@ -62,7 +62,7 @@ const t = await openAgentChat("claude", {
 });
 
 async function draw(name: string): Promise<void> {
-  await t.page.mouse.move(600, 750);
+  await t.page.mouse.move(600, 790);
   await sleep(2000);
   fs.mkdirSync(IMAGES, { recursive: true });
   await t.page.screenshot({ path: path.join(IMAGES, `${name}.png`) });
@@ -91,6 +91,8 @@ await t.prompt("The forecast service sometimes answers 503. Retry those, and add
   },
 ]);
 await t.page.locator(".monaco-diff-editor").waitFor({ timeout: 120_000 });
+const card = t.frame.getByRole("button", { name: /Edit src/, expanded: true });
+if (await card.isVisible()) await card.click();
 await draw("chat");
 
 await t.finish();
@@ -102,7 +104,7 @@ await t.execute("workbench.action.closeAllEditors");
 await t.execute("gangway.openInspector");
 await t.execute("workbench.action.closeAuxiliaryBar");
 const inspector = await t.frameWith("text=session/prompt");
-await inspector.getByText("session/request_permission").last().click();
+await inspector.getByText("session/request_permission").nth(-2).click();
 await draw("inspector");
 
 await t.close();
