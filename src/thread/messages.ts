@@ -28,7 +28,6 @@ const VIEW_COMMANDS = [
   "newChat",
   "pickAgent",
   "pickFolder",
-  "history",
   "attach",
   "toggleFollow",
   "mcpServers",

@@ -136,6 +136,27 @@ it("notices, compaction, titles, usage, images and resources show", async (t) =>
   );
 });
 
+it("Open output shows what the agent reported of its own command, without colour codes", async (t) => {
+  await t.prompt();
+  const _meta = {
+    terminal_output: { terminal_id: "own", data: "\x1b[31mred\x1b[0m line\n" },
+    terminal_exit: { terminal_id: "own", exit_code: 0 },
+  };
+  t.agent.update({
+    sessionUpdate: "tool_call",
+    toolCallId: "sh",
+    title: "paint",
+    kind: "execute",
+    content: [{ type: "terminal", terminalId: "own" }],
+    _meta,
+  });
+  await t.press("Open output");
+  await until(
+    "the output",
+    async () => (await t.vscode((api) => api.window.activeTextEditor?.document.getText())) === "red line\n",
+  );
+});
+
 it("a subagent nests, gets mail, asks after the turn has ended, and can be cancelled", async (t) => {
   await t.prompt();
   const child = (update: object) => t.agent.send({ method: "session/update", params: { sessionId: "child", update } });

@@ -75,7 +75,7 @@ export async function carryOut(intent: Intent, chat: Chat, view: ChatView, targe
     case "openDiff":
       return opener.diff(conversation.transcript.entry(intent.entryId), intent.path);
     case "openOutput":
-      return opener.output(conversation.transcript.entry(intent.entryId));
+      return opener.output(conversation.transcript.entry(intent.entryId), conversation.transcript.terminals);
     case "showTerminal":
       return connector.link?.terminals.reveal(intent.terminalId);
     case "cancelSubagent":

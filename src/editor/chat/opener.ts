@@ -1,11 +1,12 @@
 import { stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import path from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import * as vscode from "vscode";
 import { diffsOf } from "../../chats/approvals.js";
 import { readLink } from "../../chats/links.js";
 import { fragments } from "../../chats/proposal.js";
-import type { Entry, Location, ToolEntry } from "../../thread/entries.js";
+import type { Entry, Location, Terminal, ToolEntry } from "../../thread/entries.js";
 import { plain } from "../plain.js";
 import { Documents } from "./documents.js";
 import { openUrl } from "./host.js";
@@ -58,9 +59,9 @@ export class Opener {
     });
   }
 
-  async output(entry: Entry | undefined): Promise<void> {
+  async output(entry: Entry | undefined, terminals: ReadonlyMap<string, Terminal>): Promise<void> {
     if (entry?.type !== "tool") return;
-    const uri = this.documents.addPassing("Tool output.txt", wholeOutput(entry));
+    const uri = this.documents.addPassing("Tool output.txt", wholeOutput(entry, terminals));
     await vscode.window.showTextDocument(uri, { viewColumn: this.surfaces.columnForFiles() });
   }
 
@@ -95,7 +96,10 @@ async function findFile(file: string, roots: readonly string[]): Promise<string 
   return item?.uri.fsPath;
 }
 
-function wholeOutput({ content, input, output }: ToolEntry): string {
-  const texts = content.flatMap((it) => (it.type === "text" ? it.text : []));
+function wholeOutput({ content, input, output }: ToolEntry, terminals: ReadonlyMap<string, Terminal>): string {
+  const texts = content.map((it) => {
+    if (it.type === "terminal") return stripVTControlCharacters(terminals.get(it.terminalId)?.output ?? "");
+    return it.type === "text" ? it.text : "";
+  });
   return [...texts, input && `Input:\n${input}`, output && `Output:\n${output}`].filter(Boolean).join("\n\n");
 }
