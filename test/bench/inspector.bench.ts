@@ -53,7 +53,7 @@ async function browse(bench: Bench, t: Gangway): Promise<void> {
       }
     });
   const filter = async () => {
-    await frame.getByLabel("Search").pressSequentially('"Step 2"', { delay: 60 });
+    await frame.getByLabel("Search").pressSequentially('"toolCallId":"t2"', { delay: 60 });
     await frame.getByText("1 row of").waitFor();
     await frame.getByLabel("Search").fill("");
     await frame.getByText(rows).waitFor();

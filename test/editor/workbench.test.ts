@@ -28,7 +28,7 @@ async function openInspector(t: Chat) {
   const frame = await t.frameWith('[aria-label="Connection"]');
   return Object.assign(frame, {
     row: (text: string | RegExp) => frame.locator(".row", { hasText: text }),
-    press: (name: string) => frame.getByRole("button", { name }).click(),
+    push: (name: string) => frame.getByRole("button", { name }).click(),
     tab: (name: string) => frame.getByRole("tab", { name }).click(),
     details: () => frame.getByRole("region", { name: "Selected line" }),
   });
@@ -87,7 +87,7 @@ it("shows a connection from its first byte, and is not even loaded before", asyn
   await inspector.details().getByText("Spell it title.").waitFor();
   assert.equal(await inspector.getByLabel("Search").inputValue(), "");
   await inspector.getByRole("listbox").press("End");
-  await inspector.press("Go to Request");
+  await inspector.push("Go to Request");
   await inspector.details().getByText('"Read the notes"').waitFor();
 });
 
@@ -134,10 +134,10 @@ it("follows a flood with few nodes, and jumps between a line and its chat entry"
   assert.ok((await inspector.locator(".row").count()) < 150);
   await inspector.getByLabel("Search").fill("needle");
   await inspector.row("The needle").click();
-  await inspector.press("Show in Chat");
+  await inspector.push("Show in Chat");
   await t.shows("The needle");
   await inspector.getByLabel("Search").fill("");
-  await inspector.press("Close Details");
+  await inspector.push("Close Details");
   await t.frame.getByText("The needle").hover();
   await t.frame
     .locator(".slot", { hasText: "The needle" })
@@ -150,7 +150,7 @@ it("follows a flood with few nodes, and jumps between a line and its chat entry"
 it("sends a hand-written request, completed from the schema", async (t) => {
   t.agent.answers["session/list"] = () => ({ sessions: [] });
   const inspector = await openInspector(t);
-  await inspector.press("New Request");
+  await inspector.push("New Request");
   await choose(t, "session/list");
   await until("completions from the schema", () =>
     t.vscode(async (vscode) => {
@@ -220,7 +220,7 @@ it("explains an agent that died before the inspector opened, and exports without
 
 it("attaches a named launch configuration to an agent that is not started with node", async (t) => {
   const port = await freePort();
-  const start = `require("inspector").open(${port}, "127.0.0.1"); import(${JSON.stringify(pathToFileURL(FAULTY).href)});`;
+  const start = `process.argv[2] = "none"; require("inspector").open(${port}, "127.0.0.1"); import(${JSON.stringify(pathToFileURL(FAULTY).href)});`;
   writeProgram(path.join(t.root, "bin", "inspected-agent"), start);
   await t.vscode(
     (vscode, all) => vscode.workspace.getConfiguration("launch").update("configurations", all),
@@ -228,7 +228,10 @@ it("attaches a named launch configuration to an agent that is not started with n
   );
   await t.execute("gangway.debugAgent", "other");
   await until("the debug session", () =>
-    t.vscode((vscode) => vscode.debug.activeDebugSession?.configuration.name.includes("Attach to it")),
+    t.vscode((vscode) => {
+      const session = vscode.debug.activeDebugSession;
+      return (session?.parentSession ?? session)?.configuration.name === "Attach to it";
+    }),
   );
   await t.type("Hello");
   await t.shows("OK");

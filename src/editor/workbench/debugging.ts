@@ -1,6 +1,7 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import type { ChatHandle } from "../../chats/ports.js";
+import { onAbort } from "../../chats/signals.js";
 import type { AgentConnection } from "../../client/connection.js";
 import type { AgentLaunch } from "../../client/launch.js";
 import type { KnownAgent } from "../features.js";
@@ -65,17 +66,17 @@ export class Debugging {
     if (connection.signal.aborted) return;
     const name = typeof configuration === "string" ? configuration : configuration.name;
     let session: vscode.DebugSession | undefined;
-    const listeners = vscode.Disposable.from(
-      vscode.debug.onDidStartDebugSession(
-        (started) => (session ??= started.configuration.name === name ? started : undefined),
-      ),
-      vscode.debug.onDidTerminateDebugSession((ended) => ended === session && this.chats.delete(chat)),
-    );
-    connection.signal.addEventListener("abort", () => {
-      listeners.dispose();
-      if (session) void vscode.debug.stopDebugging(session);
+    const { signal } = connection;
+    const starts = vscode.debug.onDidStartDebugSession((started) => {
+      if (session || started.configuration.name !== name) return;
+      session = started;
+      onAbort(signal, () => void vscode.debug.stopDebugging(started));
     });
+    // While the agent lives, only the user ends the session.
+    const ends = vscode.debug.onDidTerminateDebugSession((ended) => ended === session && this.chats.delete(chat));
+    onAbort(signal, () => ends.dispose());
     const started = await vscode.debug.startDebugging(folderOf(chat), configuration).then(undefined, () => false);
+    onAbort(signal, () => starts.dispose());
     if (started || connection.signal.aborted) return;
     this.chats.delete(chat);
     chat.notice("error", `The debugger could not attach with "${name}". The agent restarts without it.`);

@@ -18,6 +18,8 @@ export class Probe {
   failure: AgentFailure | undefined;
   /** Sees each update that is part of a conversation. */
   onContent: ((sessionId: unknown) => void) | undefined;
+  /** The methods of the requests that were answered, in the order of the answers. */
+  readonly answered: string[] = [];
   private readonly waiting = new Map<string, (response: JsonObject) => void>();
   private readonly cancelled = new Set<unknown>();
   private toExtension: ((message: JsonObject) => void) | undefined;
@@ -45,7 +47,10 @@ export class Probe {
         timer = setTimeout(reject, this.timeoutMs, late);
         void this.process.ended.then(reject);
         // An id of the wrong type is a finding, and no reason to wait.
-        this.waiting.set(String(id), resolve);
+        this.waiting.set(String(id), (response) => {
+          this.answered.push(method);
+          resolve(response);
+        });
         this.send({ id, method, params });
       });
     } finally {

@@ -13,6 +13,8 @@ export const QUIET_MS = 300;
 /** A turn that has said nothing for this long is interrupted all the same. */
 const SILENT_TURN_MS = 2000;
 const STOP_MS = 20_000;
+const PING = "_gangway/ping";
+const TOO_SOON = "The turn ended before it could be interrupted.";
 
 /** The step does not apply, or cannot be judged. */
 export class Skip extends Error {}
@@ -119,11 +121,14 @@ export class Trial {
     const underWay = Promise.race([speaking, sleep(SILENT_TURN_MS, undefined, { ref: false })]).then(() =>
       sleep(afterMs),
     );
-    if (await Promise.race([turn.then(() => true), underWay]))
-      throw new Skip("The turn ended before it could be interrupted.");
+    if (await Promise.race([turn.then(() => true), underWay])) throw new Skip(TOO_SOON);
+    // A request just ahead of the interruption tells whether the agent got to read it while the turn was open.
+    const next = this.probe.answered.length;
+    this.probe.request(PING, {}).catch(() => {});
     const ended = await Promise.race([Promise.all([turn, stop()]), sleep(STOP_MS, undefined, { ref: false })]);
     expect(ended, `The turn had not ended ${STOP_MS / 1000} seconds after it was interrupted.`);
     await sleep(QUIET_MS);
+    if (ended[0] !== "cancelled" && this.probe.answered[next] !== PING) throw new Skip(TOO_SOON);
     return ended[0];
   }
 }

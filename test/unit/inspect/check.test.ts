@@ -62,6 +62,11 @@ describe("the conformance check", { concurrency: 12 }, () => {
       assert.deepEqual([report.outcome, withStatus(report, "failed")], ["not-started", []]);
   });
 
+  test("does not blame an agent whose turn ended before it read the cancel", async () => {
+    const report = await checkAgent(launch("busy"));
+    assert.ok(withStatus(report, "skipped").includes("cancel/stops"));
+  });
+
   test("stops when asked to", async () => {
     const stop = new AbortController();
     const report = await checkAgent(launch("silent"), { signal: stop.signal, onStart: () => stop.abort() });

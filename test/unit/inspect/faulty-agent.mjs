@@ -103,6 +103,11 @@ const handlers = {
     say(sessionId, "OK");
     state.said.push("OK");
     if (!prompt[0].text.startsWith("Count")) return { stopReason: "end_turn" };
+    if (is("busy")) {
+      // Ends the turn without ever having read the cancel.
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 400);
+      return { stopReason: "end_turn" };
+    }
     const by = await new Promise((resolve) => (state.stop = resolve));
     state.wasCancelled = true;
     if (is("messages/content-after-cancel")) setImmediate(say, sessionId, "and another thing");
