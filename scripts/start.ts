@@ -3,6 +3,7 @@ import { execFile, spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { cpSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import { createInterface } from "node:readline";
 import { parseArgs, promisify } from "node:util";
 import { CACHE } from "./editor/cache.js";
 import { entryOf, freePort, spawnCodeServer, untilListening } from "./editor/code-server.js";
@@ -22,6 +23,9 @@ const FIRST_SETTINGS = {
   "workbench.colorTheme": "Dark Modern",
   "chat.disableAIFeatures": true,
   "telemetry.telemetryLevel": "off",
+  // An extension of the same name from a gallery must not replace this build.
+  "extensions.autoUpdate": false,
+  "extensions.autoCheckUpdates": false,
   "files.autoSave": "off",
 };
 
@@ -53,8 +57,10 @@ async function startCodeServer(editor: CodeServer, folder: string | undefined): 
   const PATH = [path.dirname(editor.node), process.env.PATH].join(path.delimiter);
   const server = spawnCodeServer(editor, port, [...args, "--auth", "password", "--log", "warn"], {
     env: { ...process.env, PATH, PASSWORD: password },
-    stdio: ["ignore", "ignore", "inherit"],
+    stdio: ["ignore", "ignore", "pipe"],
   });
+  // At each load code-server misses a module that only Microsoft's own builds have.
+  createInterface({ input: server.stderr! }).on("line", (line) => line.includes("vsda") || console.error(line));
   for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => server.kill());
   await untilListening(server, port);
 

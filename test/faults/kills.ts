@@ -59,13 +59,13 @@ export const openStage = (): Promise<Chat> =>
 
 /** Sends a prompt, and allows the workspace's MCP server if the chat asks. */
 async function promptAllowing(t: Chat, text: string) {
-  let sent = false;
-  const turn = t.prompt(text).finally(() => (sent = true));
-  const allowing = until("the prompt to go out", async () => {
-    if (!sent && (await t.button(/^Allow$/).isVisible())) await t.button(/^Allow$/).click({ timeout: 2000 });
-    return sent;
+  const before = t.agent.all("session/prompt").length;
+  await t.type(text);
+  await until("the prompt to go out", async () => {
+    if (await t.button(/^Allow$/).isVisible()) await t.button(/^Allow$/).click({ timeout: 2000 });
+    return t.agent.all("session/prompt").length > before;
   });
-  return (await Promise.all([turn, allowing]))[0];
+  return t.nextTurn();
 }
 
 /** Starts a call that would take minutes. */

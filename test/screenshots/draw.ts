@@ -93,7 +93,7 @@ await t.prompt("The forecast service sometimes answers 503. Retry those, and add
 await t.page.locator(".monaco-diff-editor").waitFor({ timeout: 120_000 });
 const card = t.frame.getByRole("button", { name: /Edit src/, expanded: true });
 if (await card.isVisible()) await card.click();
-await draw("chat");
+await draw("approval");
 
 await t.finish();
 await t.button("Keep All").waitFor();

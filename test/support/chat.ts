@@ -36,6 +36,7 @@ export async function openChat({ answers, root = scratch(), ...options }: ChatOp
   let toolCalls = 0;
   const call = (method: string, params: object): Promise<Message> =>
     inTime(`an answer to ${method}`, agent.request(method, params));
+  const nextTurn = async (): Promise<Message> => (turn = await agent.next("session/prompt"));
   const endTurn = async (stopReason = "end_turn"): Promise<void> => {
     if (!turn) return;
     agent.reply(turn, { stopReason });
@@ -47,8 +48,10 @@ export async function openChat({ answers, root = scratch(), ...options }: ChatOp
     /** Sends a prompt and returns its request. The turn stays open until `endTurn`, or the end of a shared case. */
     async prompt(text = "go"): Promise<Message> {
       await panel.type(text);
-      return (turn = await agent.next("session/prompt"));
+      return nextTurn();
     },
+    /** The second half of `prompt`. */
+    nextTurn,
     endTurn,
     /** Closes this chat, and starts another: with the agent `id` from now on, if one is given. */
     async newChat(id?: string): Promise<void> {

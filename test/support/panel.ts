@@ -48,7 +48,10 @@ export async function openPanel(editor: Editor) {
     },
     /** Types a message and presses Enter. */
     async type(message: string): Promise<void> {
-      await frame.locator(PROMPT_BOX).first().click();
+      await until("the prompt box to have the keys", async () => {
+        await frame.locator(PROMPT_BOX).first().click();
+        return frame.evaluate(`document.hasFocus() && document.activeElement.matches('${PROMPT_BOX}')`);
+      });
       await editor.page.keyboard.insertText(message);
       await editor.page.keyboard.press("Enter");
     },
