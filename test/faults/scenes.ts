@@ -107,7 +107,7 @@ function editOnDisk(t: Chat, edited: string): void {
   t.agent.update({ sessionUpdate: "tool_call_update", toolCallId: "sh", status: "completed" });
 }
 
-/** Every file is one of `versions`, whole, and nothing else has been left beside them. */
+/** Every file is one of `versions`, whole, and beside them is at most the temporary file of a killed write. */
 export function assertWhole(t: Chat, versions: string[]): void {
   for (const name of FILES)
     assert.ok(
@@ -117,6 +117,7 @@ export function assertWhole(t: Chat, versions: string[]): void {
   assert.deepEqual(
     fs
       .readdirSync(t.at("src"))
+      .filter((name) => !/^\.gangway-\w+\.tmp$/.test(name))
       .map((name) => `src/${name}`)
       .sort(),
     FILES.toSorted(),
