@@ -38,8 +38,8 @@ export interface EditorFiles {
   /** Creates or replaces a file in one step, keeping its owner and hard links. */
   write(path: string, bytes: Uint8Array): Promise<void>;
   isDirty(path: string): boolean;
-  /** Whether the unsaved text is what these bytes say. */
-  holds(path: string, bytes: Uint8Array): Promise<boolean>;
+  /** Whether the user has lately typed the very text that these bytes hold. */
+  wasTyped(path: string, read: () => Buffer): Promise<boolean>;
   /** Saves what it can of these, unformatted. */
   save(paths: string[]): Promise<void>;
   /** The disk has changed, perhaps under unsaved text. It is `ours` if an agent or an undo did it. */
@@ -158,7 +158,7 @@ export class Monitor {
         if (reading) this.commit(reading, report.by);
       }
     }
-    const reading = snapshot.read(entry);
+    let reading = snapshot.read(entry);
     if (!reading) return;
     if (!isNews(reading)) return snapshot.accept(reading);
     if (entry.state && !by && this.follows(path)) {
@@ -167,10 +167,12 @@ export class Monitor {
         patience.left = false;
         await sleep(REPORT_DELAY_MS);
       }
-      if (dirty && reading.state.type === "file") {
-        if (await this.editor.holds(path, this.store.get(reading.state.hash))) by = "user";
-      }
+      // The editor empties a file before it writes it.
+      if (dirty && reading.stamp.size === 0) reading = snapshot.read(entry) ?? reading;
+      const found = reading.state;
+      const saved = found.type === "file" && (await this.editor.wasTyped(path, () => this.store.get(found.hash)));
       if (this.reported.has(path)) return this.settle(entry, undefined, patience);
+      if (saved) return void this.commit(reading, "user");
     }
     const ours = this.commit(reading, by);
     const { state } = reading;

@@ -4,14 +4,17 @@ import fs from "node:fs";
 import { type Chat, openChat, sharing, until, writeFiles } from "../support/index.js";
 
 const TEN = Array.from({ length: 10 }, (_, i) => `line ${i + 1}\n`).join("");
-const NAMES = "edit hunks keys typed client twice auto saved dirty clash renamed comment rewind".split(" ");
+const NAMES = "edit hunks keys typed client twice auto busy saved dirty clash renamed comment rewind".split(" ");
 const files = {
   ...Object.fromEntries(NAMES.map((name) => [`${name}.txt`, TEN])),
   "gone.txt": "bye\n",
   "over.txt": "precious\n",
 };
 const it = sharing(async () => {
-  const t = await openChat({ files, settings: { "files.autoSave": "off", "editor.quickSuggestions": false } });
+  const t = await openChat({
+    files,
+    settings: { "files.autoSave": "off", "editor.quickSuggestions": false, "editor.scrollBeyondLastLine": false },
+  });
   return Object.assign(t, {
     async afterCase() {
       await t.endTurn();
@@ -202,6 +205,22 @@ it("typing on through automatic saves, while commands run, is never the agent's"
   await t.configure("files.autoSave", "off");
   await undoAll(t);
   await holds(t, "auto.txt", TEN + typed);
+});
+
+it("keys pressed during a run of client writes are never the agent's", async (t) => {
+  await t.prompt();
+  await t.typeAtEnd("busy.txt", ">");
+  const keys = "the quick brown fox jumps over the lazy dog";
+  let [typing, round] = [true, 0];
+  const typed = t.page.keyboard.type(keys, { delay: 40 }).finally(() => (typing = false));
+  do await t.write("busy.txt", (await t.read("busy.txt")).result.content.replace(/^.*/, `round ${++round}`));
+  while (typing);
+  await typed;
+  await t.endTurn();
+  await hunkCount(t, 1);
+  assert.doesNotMatch(await t.text(), /overwrote your save|busy.txt changed on disk/);
+  await undoAll(t);
+  await holds(t, "busy.txt", `${TEN}>${keys}`);
 });
 
 it("a save that the agent overwrites is pointed out and comes back", async (t) => {

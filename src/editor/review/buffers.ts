@@ -13,6 +13,8 @@ import { decode, encode, readText } from "../files/encoding.js";
 import { saveUnformatted } from "../files/saving.js";
 
 const MERGE_ATTEMPTS = 10;
+const MAX_LATEST = 200;
+const MAX_LATEST_CHARS = 16 * 2 ** 20;
 
 /** A file has moved on to `disk`, while its document still rests on `base`. */
 interface Lag {
@@ -46,12 +48,17 @@ export async function bytesOfBuffer(
   }
 }
 
+const textOf = async (document: vscode.TextDocument, read: () => Buffer): Promise<string> =>
+  (await decode(document.uri.fsPath, read())).text;
+
 export class Buffers implements EditorFiles, vscode.Disposable {
   private readonly changes = new vscode.EventEmitter<void>();
   /** Fires when what `withTyping`, `isBehind` or `inConflict` say may have changed. */
   readonly onDidChange = this.changes.event;
   readonly write = writeBytes;
   private readonly bases = new Bases();
+  /** The newest first. */
+  private readonly latest = new WeakMap<vscode.TextDocument, string[]>();
   private readonly lags = new WeakMap<vscode.TextDocument, Lag>();
   private readonly typed = new WeakMap<
     FileRecord,
@@ -62,10 +69,31 @@ export class Buffers implements EditorFiles, vscode.Disposable {
     return !!this.dirtyAt(path);
   }
 
-  async holds(path: string, bytes: Uint8Array): Promise<boolean> {
-    const document = this.dirtyAt(path);
-    const decoded = document && (await decode(document.uri.fsPath, Buffer.from(bytes)).catch(() => undefined));
-    return !!decoded && sameLines(decoded.text, document.getText());
+  /** Notes the texts that typing goes through: a save may be reported long after it took one of them. */
+  edited({ document, contentChanges }: vscode.TextDocumentChangeEvent): void {
+    if (document.isDirty) {
+      const text = document.getText();
+      const room = Math.min(MAX_LATEST, MAX_LATEST_CHARS / text.length);
+      this.latest.set(document, [text, ...(this.latest.get(document) ?? [])].slice(0, room));
+    } else if (contentChanges.length > 0) this.latest.delete(document);
+    this.changed();
+  }
+
+  /** Returns the texts that the save can have written. Of them, only the newest can be written again. */
+  saved(document: vscode.TextDocument): string[] {
+    const texts = this.latest.get(document) ?? [];
+    this.latest.set(document, texts.slice(0, 1));
+    this.changed();
+    return texts;
+  }
+
+  async wasTyped(path: string, read: () => Buffer): Promise<boolean> {
+    for (const document of fileDocuments().filter((open) => pathOf(open) === path)) {
+      const texts = [...(this.latest.get(document) ?? []), ...(document.isDirty ? [document.getText()] : [])];
+      const disk = texts.length > 0 ? await textOf(document, read).catch(() => undefined) : undefined;
+      if (disk !== undefined && texts.some((text) => sameLines(disk, text))) return true;
+    }
+    return false;
   }
 
   async save(paths: string[]): Promise<void> {
@@ -78,7 +106,7 @@ export class Buffers implements EditorFiles, vscode.Disposable {
   async diskChanged(path: string, read: () => Buffer, ours: boolean): Promise<void> {
     for (const document of fileDocuments().filter((open) => pathOf(open) === path)) {
       // What is not text has nothing to merge.
-      const disk = await (async () => (await decode(document.uri.fsPath, read())).text)().catch(() => undefined);
+      const disk = await textOf(document, read).catch(() => undefined);
       await this.bases.settled(document);
       const base = this.bases.of(document);
       if (disk === undefined || base === undefined || sameLines(base, disk)) this.lags.delete(document);
@@ -122,7 +150,7 @@ export class Buffers implements EditorFiles, vscode.Disposable {
     }
   }
 
-  changed(): void {
+  private changed(): void {
     this.changes.fire();
   }
 

@@ -10,8 +10,6 @@ import type { Tracker } from "./tracker.js";
 
 /** An operation that fails is never reported as done. */
 const OPERATION_MS = 30_000;
-const MAX_LATEST = 64;
-const MAX_LATEST_CHARS = 16 * 2 ** 20;
 
 export function watchFiles(monitor: Monitor, buffers: Buffers, trackers: Map<string, Tracker>): vscode.Disposable {
   const { workspace } = vscode;
@@ -22,25 +20,19 @@ export function watchFiles(monitor: Monitor, buffers: Buffers, trackers: Map<str
   /** The text that a client write is about to save. */
   const written = new WeakMap<vscode.TextDocument, string>();
 
-  /** A key pressed during a save misses the disk, so what was saved is one of the latest texts, the newest first. */
-  const latest = new WeakMap<vscode.TextDocument, string[]>();
-
   return vscode.Disposable.from(
     watcher,
     watcher.onDidCreate(touch),
     watcher.onDidChange(touch),
     watcher.onDidDelete(touch),
     workspace.onDidOpenTextDocument((document) => monitor.touch(pathOf(document))),
-    workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+    workspace.onDidChangeTextDocument((event) => {
+      const { document } = event;
       const path = pathOf(document);
-      if (!path || !(monitor.follows(path) || buffers.isBehind(document))) return;
-      if (contentChanges.length > 0) {
-        const text = document.getText();
-        const room = Math.min(MAX_LATEST, MAX_LATEST_CHARS / text.length);
-        latest.set(document, [text, ...(latest.get(document) ?? [])].slice(0, room));
-      }
+      // A reload counts even in a file that nobody follows now: it ends what was typed before.
+      if (!path || !(monitor.follows(path) || buffers.isBehind(document) || !document.isDirty)) return;
       monitor.touch(path);
-      buffers.changed();
+      buffers.edited(event);
       if (buffers.canCatchUp(document)) void monitor.exclusive(() => buffers.catchUp(document)).catch(() => {});
     }),
     onDidWriteBuffer(({ document, before, after }) => {
@@ -52,11 +44,9 @@ export function watchFiles(monitor: Monitor, buffers: Buffers, trackers: Map<str
     }),
     workspace.onDidSaveTextDocument((document) => {
       const [path, text, expected] = [pathOf(document), document.getText(), written.get(document)];
-      const earlier = latest.get(document);
-      if (earlier) latest.set(document, earlier.slice(0, 1));
+      const earlier = buffers.saved(document);
       written.delete(document);
       if (!path || !monitor.follows(path) || (expected !== undefined && sameLines(expected, text))) return;
-      buffers.changed();
       monitor.report(path, bytesOfBuffer(document, text, earlier), "user");
     }),
     workspace.onDidSaveNotebookDocument(({ uri }) => {

@@ -15,7 +15,7 @@ import { scratch, writeFiles } from "../../support/scratch.js";
 export const NO_DOCUMENTS: EditorFiles = {
   write: writeBytes,
   isDirty: () => false,
-  holds: async () => false,
+  wasTyped: async () => false,
   save: async () => {},
   diskChanged: async () => {},
   merge: async () => {},
