@@ -55,6 +55,7 @@ async function stopsInTool(t: Panel, id: string, name: string): Promise<void> {
       ]),
     { file: t.at(name), line },
   );
+  assert.equal(await debugSession(t), undefined);
   await t.execute("gangway.debugAgent", id);
   await t.type("stop right here now");
   const paused = await until("the breakpoint", () =>
@@ -73,7 +74,17 @@ async function stopsInTool(t: Panel, id: string, name: string): Promise<void> {
   await t.idle();
 }
 
-const debugSession = (t: Panel) => t.vscode((vscode) => vscode.debug.activeDebugSession?.id);
+/** From events, since `activeDebugSession` can name a session that has ended. The first call starts listening. */
+const debugSession = (t: Panel): Promise<string | undefined> =>
+  t.vscode((vscode) => {
+    const host = globalThis as { debugged?: Set<string> };
+    if (!host.debugged) {
+      const live = (host.debugged = new Set());
+      vscode.debug.onDidStartDebugSession(({ id, parentSession }) => parentSession ?? live.add(id));
+      vscode.debug.onDidTerminateDebugSession(({ id }) => live.delete(id));
+    }
+    return [...host.debugged].at(-1);
+  });
 
 it("an ADK agent: scaffold, chat, stop in its tool, edit, and recover from a syntax error", async (t) => {
   const source = "agents/counter/agent.ts";
