@@ -12,8 +12,8 @@ import type { Store } from "./store.js";
 const MAX_LINES = 1_000_000;
 
 export class Recorder {
-  /** Each file's text before the user's first save of this turn, and after their last. */
-  private readonly saves = new Map<string, { before: string; after: string }>();
+  /** For each file, the lines that the user's saves of this turn added (true) or removed (false). */
+  private readonly saves = new Map<string, Map<string, boolean>>();
 
   constructor(
     private readonly store: Store,
@@ -108,8 +108,14 @@ export class Recorder {
     const record = this.ledger.records.get(path);
     // An undo arrives here too, but the record has it already.
     if (record && this.agrees(record, after)) return;
-    const first = this.saves.get(path)?.before ?? this.contentOf(before).text;
-    this.saves.set(path, { before: first, after: this.contentOf(after).text });
+    const [old, now] = [linesOf(this.contentOf(before).text), linesOf(this.contentOf(after).text)];
+    const lines = this.saves.get(path) ?? new Map<string, boolean>();
+    for (const line of [...old, ...now].filter((text) => old.has(text) !== now.has(text))) {
+      // A line that changes back is as if it had never been touched.
+      if (lines.get(line) === old.has(line)) lines.delete(line);
+      else lines.set(line, now.has(line));
+    }
+    this.saves.set(path, lines);
   }
 
   /** A record that began or stands as a whole file stays so: lines of the user's could not be put back into it. */
@@ -124,10 +130,9 @@ export class Recorder {
 
 const hashIn = (version: Version): string | undefined => (version.type === "file" ? version.hash : undefined);
 
-function dropsSave(save: { before: string; after: string }, text: string): boolean {
-  const linesOf = (whole: string): Set<string> => new Set(toLines(whole).map(withoutEnding));
-  const [before, after, now] = [linesOf(save.before), linesOf(save.after), linesOf(text)];
-  return [...before, ...after].some(
-    (line) => before.has(line) !== after.has(line) && now.has(line) !== after.has(line),
-  );
+const linesOf = (text: string): Set<string> => new Set(toLines(text).map(withoutEnding));
+
+function dropsSave(saved: Map<string, boolean>, text: string): boolean {
+  const now = linesOf(text);
+  return [...saved].some(([line, present]) => now.has(line) !== present);
 }

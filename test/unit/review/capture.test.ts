@@ -100,6 +100,19 @@ test("a save that the agent overwrites before anyone looks comes back, and is po
   assert.deepEqual([w.read("a.txt"), w.read("b.txt")], [`${TEN}mine\n`, `${TEN}mine\n`]);
 });
 
+test("an agent that rewrites its own line between two saves has overwritten neither", async () => {
+  const w = workspace({ "a.txt": "0\n-\n" });
+  const chat = w.chat();
+  await chat.prompt();
+  for (const round of [1, 2, 3]) {
+    w.save("a.txt", `${w.read("a.txt")}x`);
+    await chat.review.clientWrite(w.at("a.txt"), async () =>
+      w.write({ "a.txt": w.read("a.txt").replace(/\d/, `${round}`) }),
+    );
+  }
+  assert.deepEqual(chat.listed(), ["modified a.txt"]);
+});
+
 test("undo stops at what was kept, and a made file stays for the user's line", async () => {
   const w = workspace();
   const chat = w.chat();
