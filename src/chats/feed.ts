@@ -13,7 +13,9 @@ const EARLIER_ENTRIES = 500;
 /** Lets the view paint the end of a long chat before the rest arrives. */
 const EARLIER_AFTER_MS = 120;
 const EARLIER_EVERY_MS = 20;
-const MIN_GAP_MS = 8;
+const MIN_GAP_MS = 12;
+/** A view that falls behind, on a busy machine or a slow link, gets fewer and larger batches. */
+const MAX_IN_FLIGHT = 2;
 const CHARS_PER_MS = 50_000;
 /** Nobody reads a terminal as fast as it can print, and each batch replaces the last. */
 const OUTPUT_CHARS_PER_MS = 1000;
@@ -26,6 +28,7 @@ export class Feed {
   private unsentEntries: number;
   private readonly unsentTerminals: Set<string>;
   private notBefore = 0;
+  private inFlight = 0;
   private cancelFlush: (() => void) | undefined;
   private earlierTimer: NodeJS.Timeout | undefined;
   private readonly subscriptions: Unsubscribe[];
@@ -33,7 +36,7 @@ export class Feed {
   constructor(
     private readonly conversation: Conversation,
     draft: string,
-    private readonly post: (message: HostMessage) => void,
+    private readonly post: (message: HostMessage) => PromiseLike<unknown>,
   ) {
     const { entries, terminals } = conversation.transcript;
     this.unsentEntries = Math.max(0, entries.length - FIRST_ENTRIES);
@@ -66,6 +69,8 @@ export class Feed {
     for (const unsubscribe of this.subscriptions) unsubscribe();
     this.cancelFlush?.();
     clearTimeout(this.earlierTimer);
+    this.batch.take();
+    this.state = undefined;
   }
 
   private isUnsent(patch: Patch): boolean {
@@ -91,7 +96,7 @@ export class Feed {
   }
 
   private schedule(): void {
-    if (this.cancelFlush) return;
+    if (this.cancelFlush || this.inFlight >= MAX_IN_FLIGHT) return;
     const wait = this.notBefore - performance.now();
     if (wait > 1) {
       const timer = setTimeout(() => this.flush(), wait);
@@ -109,7 +114,12 @@ export class Feed {
     const patches = this.batch
       .take()
       .map((it): Patch => (it.op === "put" ? { op: "put", entry: forView(it.entry) } : it));
-    this.post({ type: "update", patches, state: this.state });
+    const arrived = (): void => {
+      this.inFlight--;
+      if (!this.batch.isEmpty || this.state) this.schedule();
+    };
+    this.inFlight++;
+    this.post({ type: "update", patches, state: this.state }).then(arrived, arrived);
     this.state = undefined;
     const costs = patches.map((patch) => sizeOf(patch) / (patch.op === "output" ? OUTPUT_CHARS_PER_MS : CHARS_PER_MS));
     this.notBefore = performance.now() + costs.reduce((sum, cost) => sum + cost, MIN_GAP_MS);

@@ -81,7 +81,7 @@ function decode(bytes: Buffer, path: string): string {
 async function replaceFile(path: string, content: string): Promise<void> {
   const old = await stat(path).catch(unlessMissing);
   await (old ? access(path, constants.W_OK) : mkdir(dirname(path), { recursive: true }));
-  const draft = join(dirname(path), `.gangway-${randomUUID()}.tmp`);
+  const draft = join(dirname(path), `.gangway-${randomUUID().slice(0, 8)}.tmp`);
   try {
     await writeFile(draft, content, { mode: old?.mode });
     if (old) await chmod(draft, old.mode);

@@ -35,7 +35,7 @@ export class ChatView {
   post(message: HostMessage): void {
     if (!this.feed) return void this.postponed.push(message);
     if (message.type === "reveal") this.feed.catchUp();
-    this.page.post(message);
+    void this.page.post(message);
   }
 
   dispose(): void {

@@ -45,8 +45,9 @@ export class ChatPage implements vscode.Disposable {
     for (const message of this.unheard.splice(0)) listener(message);
   }
 
-  post(message: HostMessage): void {
-    void this.webview.postMessage(message);
+  /** Resolves when the editor's window has the message. */
+  post(message: HostMessage): Thenable<unknown> {
+    return this.webview.postMessage(message);
   }
 
   dispose(): void {

@@ -1,11 +1,13 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { Conversation } from "../../../src/chats/conversation.js";
 import { Feed } from "../../../src/chats/feed.js";
 import type { HostMessage } from "../../../src/thread/messages.js";
 import type { ChatState } from "../../../src/thread/state.js";
 import { Transcript } from "../../../src/thread/transcript.js";
+import { until } from "../../support/wait.js";
 import { plainly, SEEDED, threadEvent } from "../thread/arbitraries.js";
 
 test("a view that opens on a long chat, while it changes, ends up with the whole of it in order", () => {
@@ -18,7 +20,7 @@ test("a view that opens on a long chat, while it changes, ends up with the whole
       for (const event of early) reducer.apply(event);
       for (let count = 0; count < padding; count++) reducer.apply({ type: "stop", reason: "cancelled" });
       const messages: HostMessage[] = [];
-      const feed = new Feed(conversation, "", (message) => messages.push(message));
+      const feed = new Feed(conversation, "", async (message) => messages.push(message));
       for (const event of late) reducer.apply(event);
       feed.catchUp();
       feed.dispose();
@@ -38,4 +40,22 @@ test("a view that opens on a long chat, while it changes, ends up with the whole
     }),
     { ...SEEDED, numRuns: 60 },
   );
+});
+
+test("a view that has not taken its batches gets no more until it does, and then all the rest in one", async () => {
+  const conversation = new Conversation(new Transcript(), {} as ChatState, new AbortController().signal);
+  const updates: { message: HostMessage; take: (value: unknown) => void }[] = [];
+  const feed = new Feed(
+    conversation,
+    "",
+    (message) => new Promise((take) => message.type === "update" && updates.push({ message, take })),
+  );
+  for (const [index, text] of ["a", "b", "c", "d"].entries()) {
+    conversation.reducer.apply({ type: "text", role: "agent", text });
+    await (index < 2 ? until("a batch", () => updates[index]) : sleep(40));
+  }
+  assert.equal(updates.length, 2);
+  updates[0]!.take(true);
+  assert.match(JSON.stringify((await until("the rest", () => updates[2])).message), /"text":"cd"/);
+  feed.dispose();
 });
