@@ -144,6 +144,7 @@ export async function runPlan(t: Chat, { seed, victim, scene, delay }: Plan): Pr
     return true;
   });
   if (victim === "MCP server") {
+    await t.shows('"everything" failed');
     if (scene === "approval") await t.press("Not now");
     await inTime("every request to be answered", Promise.all(stage.requests));
     await t.endTurn();

@@ -68,7 +68,18 @@ export async function openPanel(editor: Editor) {
       );
     },
     button,
-    press: (name: string | RegExp): Promise<void> => button(name).click(),
+    /** A request's buttons ignore a click that meets another card's arrival. Like a person, this then clicks again. */
+    async press(name: string | RegExp): Promise<void> {
+      await frame.evaluate(() => {
+        const note = ({ target }: Event): unknown =>
+          Object.assign(window, { ignored: !!(target as Element).closest('[aria-disabled="true"]') });
+        Object.assign(window, { ignored: false });
+        if (!("notesClicks" in window)) addEventListener("click", note, { capture: true });
+        Object.assign(window, { notesClicks: true });
+      });
+      do await button(name).click();
+      while (await frame.evaluate("window.ignored").catch(() => false));
+    },
     /** Waits until no turn runs. */
     idle: (): Promise<void> => button(STOP).waitFor({ state: "hidden" }),
   });
