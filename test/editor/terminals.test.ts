@@ -73,7 +73,11 @@ it("the user can watch a command, type to it, interrupt it and close it", async 
 
   const [first, second] = [await create(t, { command: "sleep 120" }), await create(t, { command: "cat" })];
   assert.deepEqual(await names(t), ["Gangway: wire", "Gangway: wire"]);
-  await t.execute("workbench.action.terminal.killAll");
+  // The window makes a terminal a moment after the extension host lists it.
+  await until("both terminals to close", async () => {
+    await t.execute("workbench.action.terminal.killAll");
+    return (await names(t)).length === 0;
+  });
   for (const each of [first, second]) assert.equal((await exitOf(t, each)).signal, "SIGTERM");
   assert.equal((await t.run({ command: "echo again" })).output, "again\n");
 });

@@ -11,7 +11,11 @@ const MAX_IDLE_MIRRORS = 4;
 /** Returns the way to make the terminals of each agent process. */
 export function activateTerminals(context: vscode.ExtensionContext): (agentName: string) => Terminals {
   let pool: Mirror[] = [];
-  context.subscriptions.push({ dispose: () => pool.forEach((mirror) => mirror.dispose()) });
+  context.subscriptions.push(
+    { dispose: () => pool.forEach((mirror) => mirror.dispose()) },
+    // A terminal that is closed before it has opened never tells its pseudoterminal.
+    vscode.window.onDidCloseTerminal((closed) => pool.find(({ terminal }) => terminal === closed)?.dispose()),
+  );
 
   function idleMirror(name: string): Mirror {
     pool = pool.filter((mirror) => !mirror.closed);

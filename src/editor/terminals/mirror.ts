@@ -15,7 +15,7 @@ const RESET = "\x1b[0m\x1b[?25h";
 /** A VS Code terminal that shows one command after another, and passes the user's keys to the current one. */
 export class Mirror {
   private readonly screen = new vscode.EventEmitter<string>();
-  private readonly terminal: vscode.Terminal;
+  readonly terminal: vscode.Terminal;
   private current: { command: Command; input: LineInput } | undefined;
   private unsent = new OutputTail(FLUSH_BYTES);
   private timer: NodeJS.Timeout | undefined;
