@@ -6,6 +6,10 @@ import { until } from "./wait.js";
 export const PROMPT_BOX = '[aria-label="Message"]';
 export const STOP = /^\W*Stop/;
 
+const NOTE_IGNORED_CLICKS = `window.ignored = false;
+  window.note ??= ({ target }) => (window.ignored = !!target.closest('[aria-disabled="true"]'));
+  addEventListener("click", window.note, { capture: true });`;
+
 export type Panel = Awaited<ReturnType<typeof openPanel>>;
 
 /** Adds members to an object without freezing the values of either's getters. */
@@ -70,13 +74,7 @@ export async function openPanel(editor: Editor) {
     button,
     /** A request's buttons ignore a click that meets another card's arrival. Like a person, this then clicks again. */
     async press(name: string | RegExp): Promise<void> {
-      await frame.evaluate(() => {
-        const note = ({ target }: Event): unknown =>
-          Object.assign(window, { ignored: !!(target as Element).closest('[aria-disabled="true"]') });
-        Object.assign(window, { ignored: false });
-        if (!("notesClicks" in window)) addEventListener("click", note, { capture: true });
-        Object.assign(window, { notesClicks: true });
-      });
+      await frame.evaluate(NOTE_IGNORED_CLICKS);
       do await button(name).click();
       while (await frame.evaluate("window.ignored").catch(() => false));
     },
