@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import type { BuildOptions, Plugin } from "esbuild";
-import { FOR_NODE, REQUIRE_BANNER } from "./common.js";
+import { byRequire, FOR_NODE, REQUIRE_BANNER } from "./common.js";
 import { build } from "./notices.js";
 
 const ADK_FILE = /[\\/]@google[\\/]adk[\\/]dist[\\/]esm[\\/]/;
@@ -22,11 +22,15 @@ const SHARED: BuildOptions = {
 };
 
 /** Each of ADK's files begins with two lines that make its own `require`, which hides what it requires from esbuild. */
+async function withoutOwnRequire(file: string): Promise<string> {
+  return (await readFile(file, "utf8")).replace(/^.*topLevelCreateRequire.*$/gm, "");
+}
+
 const plainRequire: Plugin = {
   name: "plain-require",
   setup(bundle) {
     bundle.onLoad({ filter: ADK_FILE }, async ({ path }) => ({
-      contents: (await readFile(path, "utf8")).replace(/^.*topLevelCreateRequire.*$/gm, ""),
+      contents: await withoutOwnRequire(path),
     }));
   },
 };
@@ -43,6 +47,12 @@ const leanAdk: Plugin = {
       if (pluginData || !(path === "@google/adk" || ADK_FILE.test(importer))) return undefined;
       return { ...(await bundle.resolve(path, { importer, resolveDir, kind, pluginData: true })), sideEffects: false };
     });
+    // ADK's logger only prints lines, and winston is a tenth of the start. The server sends the console to stderr.
+    bundle.onLoad({ filter: /adk[\\/]dist[\\/]esm[\\/]utils[\\/]logger\.js$/ }, async ({ path }) => ({
+      contents: (await withoutOwnRequire(path))
+        .replace(/^import .*"winston";$/m, "")
+        .replace(/winston\.createLogger\(\{[^]*?\n {4}\}\)/, "console"),
+    }));
     // The build for browsers has all that a Gemini key needs, without Google Cloud's sign-in libraries.
     bundle.onResolve({ filter: /^@google\/genai$/ }, ({ resolveDir, kind }) =>
       bundle.resolve("@google/genai/web", { resolveDir, kind }),
@@ -53,7 +63,11 @@ const leanAdk: Plugin = {
 /** Users' files may import any of ADK. They get a bundle of their own, so that the coding agent does not load it. */
 export async function bundleCli(): Promise<void> {
   await Promise.all([
-    build({ ...SHARED, entryPoints: { cli: "src/cli/main.ts" }, plugins: [plainRequire, leanAdk] }),
+    build({
+      ...SHARED,
+      entryPoints: { cli: "src/cli/main.ts" },
+      plugins: [leanAdk, plainRequire, byRequire(/^node:/)],
+    }),
     build({ ...SHARED, entryPoints: { "cli/agent-file": "src/adk/agent-file.ts" }, plugins: [plainRequire] }),
   ]);
 }

@@ -1,4 +1,4 @@
-import type { BuildOptions } from "esbuild";
+import type { BuildOptions, Plugin } from "esbuild";
 
 const debugging = Boolean(process.env.GANGWAY_DEBUG);
 
@@ -16,3 +16,17 @@ export const FOR_NODE: BuildOptions = { ...COMMON, platform: "node", target: "no
 /** CommonJS dependencies call `require`, which an ES module lacks. */
 export const REQUIRE_BANNER =
   'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);';
+
+/** Loads these external modules with `require`. An `import` of one of Node's own also loads all its lazy parts. */
+export function byRequire(filter: RegExp): Plugin {
+  const namespace = "by-require";
+  return {
+    name: namespace,
+    setup(bundle) {
+      bundle.onResolve({ filter }, ({ path, kind }) =>
+        kind === "import-statement" ? { path, namespace, sideEffects: false } : undefined,
+      );
+      bundle.onLoad({ filter: /^/, namespace }, ({ path }) => ({ contents: `module.exports = require("${path}");` }));
+    },
+  };
+}

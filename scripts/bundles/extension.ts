@@ -1,22 +1,11 @@
 import type { Plugin } from "esbuild";
-import { FOR_NODE, REQUIRE_BANNER } from "./common.js";
+import { byRequire, FOR_NODE, REQUIRE_BANNER } from "./common.js";
 import { build } from "./notices.js";
 
 const wiringApart: Plugin = {
   name: "wiring-apart",
   setup: (entry) =>
     entry.onResolve({ filter: /^\.\/wiring\.js$/ }, () => ({ path: "./host/wiring.js", external: true })),
-};
-
-/** Every editor gives `vscode` to `require`, and not every one to `import`. */
-const vscodeByRequire: Plugin = {
-  name: "vscode-by-require",
-  setup(host) {
-    host.onResolve({ filter: /^vscode$/ }, ({ path, namespace }) =>
-      namespace === "vscode" ? { path, external: true } : { path, namespace: "vscode" },
-    );
-    host.onLoad({ filter: /^/, namespace: "vscode" }, () => ({ contents: 'module.exports = require("vscode");' }));
-  },
 };
 
 /** A small entry, and the rest as ES modules, where each `import()` is a file that is read only when it is needed. */
@@ -37,7 +26,9 @@ export async function bundleExtension(): Promise<void> {
       format: "esm",
       splitting: true,
       banner: { js: REQUIRE_BANNER },
-      plugins: [vscodeByRequire],
+      external: ["vscode"],
+      // Every editor gives `vscode` to `require`, and not every one to `import`.
+      plugins: [byRequire(/^(vscode$|node:)/)],
     }),
   ]);
 }

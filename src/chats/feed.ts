@@ -9,8 +9,10 @@ import { sizeOf } from "../thread/transcript.js";
 import type { Conversation } from "./conversation.js";
 
 const FIRST_ENTRIES = 40;
+/** Of a batch that adds over twice this many entries, the view gets this many at first. */
+const FLOOD_ENTRIES = 20;
 const EARLIER_ENTRIES = 500;
-/** Lets the view paint the end of a long chat before the rest arrives. */
+/** Lets the view paint the end of a long chat, or of a flood, before the rest arrives. */
 const EARLIER_AFTER_MS = 120;
 const EARLIER_EVERY_MS = 20;
 const MIN_GAP_MS = 12;
@@ -24,9 +26,11 @@ const OUTPUT_CHARS_PER_MS = 1000;
 export class Feed {
   private readonly batch = new PatchBatch();
   private state: Partial<ChatState> | undefined;
-  /** The entries before this position, and these terminals, have yet to be sent. */
-  private unsentEntries: number;
+  /** The entries at these positions, and these terminals, have yet to be sent. */
+  private readonly gaps: { start: number; end: number }[] = [];
   private readonly unsentTerminals: Set<string>;
+  /** How many entries there were at the last batch. */
+  private known: number;
   private notBefore = 0;
   private inFlight = 0;
   private cancelFlush: (() => void) | undefined;
@@ -39,13 +43,14 @@ export class Feed {
     private readonly post: (message: HostMessage) => PromiseLike<unknown>,
   ) {
     const { entries, terminals } = conversation.transcript;
-    this.unsentEntries = Math.max(0, entries.length - FIRST_ENTRIES);
-    const newest = entries.slice(this.unsentEntries);
-    this.unsentTerminals = new Set(terminalIds(entries.slice(0, this.unsentEntries)));
+    const cut = Math.max(0, entries.length - FIRST_ENTRIES);
+    const newest = entries.slice(cut);
+    this.known = entries.length;
+    this.unsentTerminals = new Set(terminalIds(entries.slice(0, cut)));
     for (const id of terminalIds(newest)) this.unsentTerminals.delete(id);
     const shown = [...terminals.values()].filter(({ id }) => !this.unsentTerminals.has(id));
     post({ type: "snapshot", state: conversation.state, entries: newest.map(forView), terminals: shown, draft });
-    if (this.unsentEntries) this.earlierTimer = setTimeout(() => this.sendEarlier(), EARLIER_AFTER_MS);
+    if (cut) this.postpone(0, cut);
     this.subscriptions = [
       conversation.transcript.onPatch((patch) => {
         if (this.isUnsent(patch)) return;
@@ -61,8 +66,8 @@ export class Feed {
 
   /** Sends all that the view still lacks. */
   catchUp(): void {
-    while (this.unsentEntries) this.sendEarlier();
     this.flush();
+    while (this.gaps.length) this.sendEarlier();
   }
 
   dispose(): void {
@@ -74,25 +79,34 @@ export class Feed {
   }
 
   private isUnsent(patch: Patch): boolean {
-    if (!this.unsentEntries) return false;
+    if (!this.gaps.length) return false;
     if (patch.op === "terminal") return this.unsentTerminals.has(patch.terminal.id);
     if (patch.op === "output") return this.unsentTerminals.has(patch.id);
     const position = this.conversation.transcript.positionOf(patch.op === "put" ? patch.entry.id : patch.id);
-    return position !== undefined && position < this.unsentEntries;
+    return position !== undefined && this.gaps.some(({ start, end }) => start <= position && position < end);
   }
 
+  private postpone(start: number, end: number): void {
+    this.gaps.push({ start, end });
+    clearTimeout(this.earlierTimer);
+    this.earlierTimer = setTimeout(() => this.sendEarlier(), EARLIER_AFTER_MS);
+  }
+
+  /** Works backwards from the end, where the reader is. */
   private sendEarlier(): void {
     clearTimeout(this.earlierTimer);
     const { transcript } = this.conversation;
-    const start = Math.max(0, this.unsentEntries - EARLIER_ENTRIES);
-    const entries = transcript.entries.slice(start, this.unsentEntries);
-    const ids = (start ? terminalIds(entries) : [...this.unsentTerminals]).filter((id) =>
-      this.unsentTerminals.delete(id),
-    );
+    const gap = this.gaps.pop();
+    const next = gap && transcript.entries[gap.end];
+    if (!gap || !next) return;
+    const start = Math.max(gap.start, gap.end - EARLIER_ENTRIES);
+    if (start > gap.start) this.gaps.push({ start: gap.start, end: start });
+    const entries = transcript.entries.slice(start, gap.end);
+    const wanted = this.gaps.length ? terminalIds(entries) : [...this.unsentTerminals];
+    const ids = wanted.filter((id) => this.unsentTerminals.delete(id));
     const terminals = ids.flatMap((id): Terminal | [] => transcript.terminals.get(id) ?? []);
-    this.unsentEntries = start;
-    this.post({ type: "earlier", entries: entries.map(forView), terminals });
-    if (start) this.earlierTimer = setTimeout(() => this.sendEarlier(), EARLIER_EVERY_MS);
+    this.post({ type: "earlier", before: next.id, entries: entries.map(forView), terminals });
+    if (this.gaps.length) this.earlierTimer = setTimeout(() => this.sendEarlier(), EARLIER_EVERY_MS);
   }
 
   private schedule(): void {
@@ -111,8 +125,12 @@ export class Feed {
     this.cancelFlush?.();
     this.cancelFlush = undefined;
     if (this.batch.isEmpty && !this.state) return;
+    const { length } = this.conversation.transcript.entries;
+    if (length - this.known > 2 * FLOOD_ENTRIES) this.postpone(this.known, length - FLOOD_ENTRIES);
+    this.known = length;
     const patches = this.batch
       .take()
+      .filter((patch) => !this.isUnsent(patch))
       .map((it): Patch => (it.op === "put" ? { op: "put", entry: forView(it.entry) } : it));
     const arrived = (): void => {
       this.inFlight--;

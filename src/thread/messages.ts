@@ -7,7 +7,8 @@ import type { ChatState, Mention, WindowState } from "./state.js";
 export type HostMessage =
   /** Rebuilds the view. A long chat sends its newest entries here, and the others in `earlier`. */
   | { type: "snapshot"; state: ChatState; entries: Entry[]; terminals: Terminal[]; draft: string }
-  | { type: "earlier"; entries: Entry[]; terminals: Terminal[] }
+  /** Entries that belong just above the entry `before`. A flood of new entries is sent this way too, its end first. */
+  | { type: "earlier"; before: string; entries: Entry[]; terminals: Terminal[] }
   /** `state` holds the fields that changed. A field is never unset within one chat. */
   | { type: "update"; patches: Patch[]; state?: Partial<ChatState> }
   | { type: "window"; window: WindowState }

@@ -10,6 +10,8 @@ import { type Bench, medianOf, timed } from "./bench.js";
 const FRAME_MS = 1000 / 60;
 
 export default async function (bench: Bench) {
+  // fetch leaves a listener on the client's signal until each request is collected, and warns at every one past 1,500.
+  process.removeAllListeners("warning");
   const { url, stop } = await everythingOver("http");
   if (bench.wants("bridges")) await bridges(bench, url);
   if (bench.wants("start")) await start(bench, url);

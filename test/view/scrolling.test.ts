@@ -46,6 +46,7 @@ it("holds still after a scroll of 10 px, whatever arrives, until the marker is p
 
   await view.send({
     type: "earlier",
+    before: "a",
     entries: [user("u", "First"), agent("old", paragraphs(300, "old"))],
     terminals: [],
   });

@@ -51,7 +51,7 @@ function rebuild(snapshot: Extract<HostMessage, { type: "snapshot" }>): void {
   state.value = snapshot.state;
   rememberChat(snapshot.state.id);
   thread.value = new Thread();
-  thread.value.prepend(snapshot.entries, snapshot.terminals);
+  thread.value.insert(snapshot.entries, snapshot.terminals);
   // What was typed before the first snapshot stays, and within one chat the box is newer than the host's copy.
   if (!before && draft.value) setDraft(joined(snapshot.draft, draft.value));
   else if (before?.id !== snapshot.state.id) draft.value = snapshot.draft;
@@ -72,7 +72,7 @@ export function receive(message: HostMessage): void {
       case "snapshot":
         return rebuild(message);
       case "earlier":
-        return thread.value.prepend(message.entries, message.terminals);
+        return thread.value.insert(message.entries, message.terminals, message.before);
       case "update":
         return update(message);
       case "insert":

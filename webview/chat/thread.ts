@@ -34,10 +34,14 @@ export class Thread {
     return this.#terminals.get(id)!;
   }
 
-  prepend(entries: Entry[], terminals: Terminal[]): void {
-    // An entry that a patch brought ahead of its history moves to its place.
-    const earlier = entries.map((entry) => this.get(entry.id) ?? this.#hold(entry));
-    this.#list.value = { items: [...new Set([...earlier, ...this.items])] };
+  /** Without `before`, at the start. */
+  insert(entries: Entry[], terminals: Terminal[], before?: string): void {
+    const { items } = this;
+    const at = Math.max(
+      0,
+      items.findLastIndex(({ entry }) => entry.id === before),
+    );
+    this.#list.value = { items: items.toSpliced(at, 0, ...entries.map((entry) => this.#hold(entry))) };
     for (const terminal of terminals) this.terminal(terminal.id).value ??= terminal;
   }
 

@@ -33,7 +33,8 @@ export class Delivery {
     private readonly shared: { context: vscode.ExtensionContext; vault: Vault },
     private readonly reports: Reports,
   ) {
-    this.signal = AbortSignal.any([ended, chat.signal]);
+    // Not joined with the chat's signal, which ends the process anyway: Node never frees a joined one that has listeners.
+    this.signal = ended;
     this.gateway = new Gateway(shared.context.asAbsolutePath("dist/mcp-bridge.cjs"), this.signal);
     this.recipient = { ...capabilities.mcpCapabilities, ...profile, cwd: chat.roots[0] };
     this.over = gatewayTransport(this.recipient, process.env);

@@ -13,31 +13,45 @@ import { plainly, SEEDED, threadEvent } from "../thread/arbitraries.js";
 test("a view that opens on a long chat, while it changes, ends up with the whole of it in order", () => {
   const events = fc.array(threadEvent, { maxLength: 20 });
   fc.assert(
-    fc.property(events, fc.constantFrom(0, 39, 600), events, (early, padding, late) => {
-      const conversation = new Conversation(new Transcript(), {} as ChatState, new AbortController().signal);
-      const { reducer, transcript } = conversation;
-      reducer.apply({ type: "tool", toolCallId: "run", change: { content: [{ type: "terminal", terminalId: "a" }] } });
-      for (const event of early) reducer.apply(event);
-      for (let count = 0; count < padding; count++) reducer.apply({ type: "stop", reason: "cancelled" });
-      const messages: HostMessage[] = [];
-      const feed = new Feed(conversation, "", async (message) => messages.push(message));
-      for (const event of late) reducer.apply(event);
-      feed.catchUp();
-      feed.dispose();
+    fc.property(
+      events,
+      fc.constantFrom(0, 39, 600),
+      events,
+      fc.constantFrom(0, 41, 600),
+      (early, padding, late, flood) => {
+        const conversation = new Conversation(new Transcript(), {} as ChatState, new AbortController().signal);
+        const { reducer, transcript } = conversation;
+        reducer.apply({
+          type: "tool",
+          toolCallId: "run",
+          change: { content: [{ type: "terminal", terminalId: "a" }] },
+        });
+        for (const event of early) reducer.apply(event);
+        for (let count = 0; count < padding; count++) reducer.apply({ type: "stop", reason: "cancelled" });
+        const messages: HostMessage[] = [];
+        const feed = new Feed(conversation, "", async (message) => messages.push(message));
+        for (const event of late) reducer.apply(event);
+        for (let count = 0; count < flood; count++) reducer.apply({ type: "stop", reason: "refusal" });
+        for (const event of late) reducer.apply(event);
+        feed.catchUp();
+        feed.dispose();
 
-      let view = new Transcript();
-      for (const message of messages) {
-        if (message.type === "update") message.patches.forEach((patch) => view.patch(patch));
-        if (message.type !== "snapshot" && message.type !== "earlier") continue;
-        const newer = view.toPatches();
-        view = new Transcript();
-        for (const entry of message.entries) view.patch({ op: "put", entry });
-        for (const terminal of message.terminals) view.patch({ op: "terminal", terminal });
-        for (const patch of newer) view.patch(patch);
-      }
-      assert.deepEqual(plainly(view.entries), plainly(transcript.entries));
-      assert.deepEqual(view.terminals, transcript.terminals);
-    }),
+        let view = new Transcript();
+        for (const message of messages) {
+          if (message.type === "update") message.patches.forEach((patch) => view.patch(patch));
+          if (message.type !== "snapshot" && message.type !== "earlier") continue;
+          const newer = view.toPatches();
+          const older = newer.splice(0, message.type === "earlier" ? view.positionOf(message.before) : 0);
+          view = new Transcript();
+          for (const patch of older) view.patch(patch);
+          for (const entry of message.entries) view.patch({ op: "put", entry });
+          for (const terminal of message.terminals) view.patch({ op: "terminal", terminal });
+          for (const patch of newer) view.patch(patch);
+        }
+        assert.deepEqual(plainly(view.entries), plainly(transcript.entries));
+        assert.deepEqual(view.terminals, transcript.terminals);
+      },
+    ),
     { ...SEEDED, numRuns: 60 },
   );
 });
