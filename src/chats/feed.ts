@@ -26,9 +26,10 @@ const OUTPUT_CHARS_PER_MS = 1000;
 export class Feed {
   private readonly batch = new PatchBatch();
   private state: Partial<ChatState> | undefined;
-  /** The entries at these positions, and these terminals, have yet to be sent. */
+  /** The entries at these positions have yet to be sent. */
   private readonly gaps: { start: number; end: number }[] = [];
-  private readonly unsentTerminals: Set<string>;
+  /** The view follows only the terminals that its entries name. */
+  private readonly namedTerminals = new Set<string>();
   /** How many entries there were at the last batch. */
   private known: number;
   private notBefore = 0;
@@ -42,14 +43,12 @@ export class Feed {
     draft: string,
     private readonly post: (message: HostMessage) => PromiseLike<unknown>,
   ) {
-    const { entries, terminals } = conversation.transcript;
+    const { entries } = conversation.transcript;
     const cut = Math.max(0, entries.length - FIRST_ENTRIES);
     const newest = entries.slice(cut);
     this.known = entries.length;
-    this.unsentTerminals = new Set(terminalIds(entries.slice(0, cut)));
-    for (const id of terminalIds(newest)) this.unsentTerminals.delete(id);
-    const shown = [...terminals.values()].filter(({ id }) => !this.unsentTerminals.has(id));
-    post({ type: "snapshot", state: conversation.state, entries: newest.map(forView), terminals: shown, draft });
+    const terminals = this.newlyNamed(newest);
+    post({ type: "snapshot", state: conversation.state, entries: newest.map(forView), terminals, draft });
     if (cut) this.postpone(0, cut);
     this.subscriptions = [
       conversation.transcript.onPatch((patch) => {
@@ -79,11 +78,16 @@ export class Feed {
   }
 
   private isUnsent(patch: Patch): boolean {
-    if (!this.gaps.length) return false;
-    if (patch.op === "terminal") return this.unsentTerminals.has(patch.terminal.id);
-    if (patch.op === "output") return this.unsentTerminals.has(patch.id);
+    if (patch.op === "terminal") return !this.namedTerminals.has(patch.terminal.id);
+    if (patch.op === "output") return !this.namedTerminals.has(patch.id);
     const position = this.conversation.transcript.positionOf(patch.op === "put" ? patch.entry.id : patch.id);
     return position !== undefined && this.gaps.some(({ start, end }) => start <= position && position < end);
+  }
+
+  private newlyNamed(entries: readonly Entry[]): Terminal[] {
+    const ids = new Set(terminalIds(entries).filter((id) => !this.namedTerminals.has(id)));
+    for (const id of ids) this.namedTerminals.add(id);
+    return [...ids].flatMap((id) => this.conversation.transcript.terminals.get(id) ?? []);
   }
 
   private postpone(start: number, end: number): void {
@@ -102,9 +106,7 @@ export class Feed {
     const start = Math.max(gap.start, gap.end - EARLIER_ENTRIES);
     if (start > gap.start) this.gaps.push({ start: gap.start, end: start });
     const entries = transcript.entries.slice(start, gap.end);
-    const wanted = this.gaps.length ? terminalIds(entries) : [...this.unsentTerminals];
-    const ids = wanted.filter((id) => this.unsentTerminals.delete(id));
-    const terminals = ids.flatMap((id): Terminal | [] => transcript.terminals.get(id) ?? []);
+    const terminals = this.newlyNamed(entries);
     this.post({ type: "earlier", before: next.id, entries: entries.map(forView), terminals });
     if (this.gaps.length) this.earlierTimer = setTimeout(() => this.sendEarlier(), EARLIER_EVERY_MS);
   }
@@ -132,6 +134,8 @@ export class Feed {
       .take()
       .filter((patch) => !this.isUnsent(patch))
       .map((it): Patch => (it.op === "put" ? { op: "put", entry: forView(it.entry) } : it));
+    const named = this.newlyNamed(patches.flatMap((patch) => (patch.op === "put" ? patch.entry : [])));
+    patches.unshift(...named.map((terminal): Patch => ({ op: "terminal", terminal })));
     const arrived = (): void => {
       this.inFlight--;
       if (!this.batch.isEmpty || this.state) this.schedule();

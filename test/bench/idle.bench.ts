@@ -45,7 +45,8 @@ export default async function (bench: Bench): Promise<void> {
     await gangway.endTurn();
     // A blinking caret is the browser's work, and costly without a GPU.
     for (const { frame } of [floor, gangway]) await frame.locator(PROMPT_BOX).blur();
-    await sleep(10_000);
+    // V8 compacts each heap some time after its last work.
+    await sleep(30_000);
     const baseline = { name: "floor", value: await bench.median(() => busyness(floor)) };
     const value = await bench.median(() => busyness(gangway));
     bench.report({ name: "processor at rest with a long chat", value, unit: "ms/s", baseline, target: { within: 10 } });
