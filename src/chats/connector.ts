@@ -121,6 +121,8 @@ export class Connector {
   }
 
   private async start(signal: AbortSignal): Promise<Link> {
+    // The last process may hold a port, or a lock on the session, that the next one needs.
+    await this.link?.connection.closed;
     const launch = await this.steps.launch();
     const key = `askingEnv.v1.${this.conversation.state.agent.id}`;
     const spawn = async (asking: Record<string, string> | undefined): Promise<Link> => {

@@ -7,6 +7,7 @@ import { Chat } from "../../../src/chats/chat.js";
 import { MAX_OPEN_REQUESTS } from "../../../src/chats/conversation.js";
 import type { ChatHost } from "../../../src/chats/host.js";
 import { blankRecord } from "../../../src/chats/records.js";
+import { alive } from "../../support/processes.js";
 import { scratch } from "../../support/scratch.js";
 import { until } from "../../support/wait.js";
 
@@ -98,4 +99,14 @@ test("requests past the limit are refused, and the others can still be answered"
   assert.equal(chat.entries.filter(({ type }) => type === "notice").length, 1);
   chat.conversation.answer(chat.state.requests[0]!.id, { choice: "y" });
   assert.equal(chat.state.requests.length, MAX_OPEN_REQUESTS - 1);
+});
+
+test("a restart waits until an agent that is slow to exit has ended", async (context) => {
+  const { chat } = open(context, `process.on("SIGTERM", () => {}); send({ id, result: { stopReason: "end_turn" } });`);
+  chat.send("go");
+  await until("the turn to end", () => !chat.turns.current);
+  const first = chat.connector.link!;
+  void chat.reconnect().catch(() => {});
+  await until("the next process", () => chat.connector.link !== first);
+  assert.equal(alive(first.connection.pid!), false);
 });
