@@ -3,7 +3,7 @@ import * as z from "zod";
 import { listOf, maybe, maybeText } from "../client/lenient.js";
 import type { Chat } from "./chat.js";
 import type { Memory } from "./host.js";
-import { unlessAborted } from "./signals.js";
+import { unlessAborted, withdrawnOn } from "./signals.js";
 import type { ChatMeta } from "./store/format.js";
 
 export interface ListedSession {
@@ -23,10 +23,7 @@ const MAX_DELETED = 2000;
 const MAX_PAGES = 50;
 const ANSWER_MS = 5000;
 
-const patiently = (): SendRequestOptions => ({
-  cancellationSignal: AbortSignal.timeout(ANSWER_MS),
-  stopWaitingOnCancel: true,
-});
+const patiently = (): SendRequestOptions => withdrawnOn(AbortSignal.timeout(ANSWER_MS));
 
 /** The agents' own records of their sessions, kept in step with our history where an agent is running and able. */
 export class AgentSessions {

@@ -17,7 +17,7 @@ import type { AgentDefinition, ChangeTracker, ChatHandle, ToolServers } from "./
 import { HANDOFF, handoffOf } from "./records.js";
 import { PathScope, type Access } from "./scope.js";
 import type { ChatServices } from "./services.js";
-import { nested } from "./signals.js";
+import { nested, withdrawnOn } from "./signals.js";
 import type { ChatMeta } from "./store/format.js";
 import { Recorder } from "./store/recorder.js";
 import type { ChatRecord } from "./store/store.js";
@@ -200,7 +200,7 @@ export class Chat implements ChatHandle {
     this.recorder.flush();
     const { ready, link } = this.connector;
     if (ready?.can("close")) {
-      const options = { cancellationSignal: AbortSignal.timeout(CLOSE_MS), stopWaitingOnCancel: true };
+      const options = withdrawnOn(AbortSignal.timeout(CLOSE_MS));
       await ready.agent.request("session/close", { sessionId: ready.sessionId }, options).catch(() => {});
     }
     this.life.abort();

@@ -4,7 +4,7 @@ import { describeError } from "../client/errors.js";
 import type { Conversation } from "./conversation.js";
 import type { ChatHost } from "./host.js";
 import type { Link } from "./link.js";
-import { nested } from "./signals.js";
+import { nested, withdrawnOn } from "./signals.js";
 
 const STATUS_MS = 5000;
 
@@ -78,11 +78,7 @@ async function run(
       const code = await host.runInteractively(name, terminal, conversation.state.cwd, attempt.signal);
       if (code !== 0) throw new Error(code === undefined ? "It was closed." : `It exited with code ${code}.`);
     } else {
-      await link.agent.request(
-        "authenticate",
-        { methodId: id },
-        { cancellationSignal: attempt.signal, stopWaitingOnCancel: true },
-      );
+      await link.agent.request("authenticate", { methodId: id }, withdrawnOn(attempt.signal));
     }
   } finally {
     attempt.abort();
@@ -90,7 +86,7 @@ async function run(
 }
 
 async function accountStatus(link: Link): Promise<string> {
-  const options = { cancellationSignal: AbortSignal.timeout(STATUS_MS), stopWaitingOnCancel: true };
+  const options = withdrawnOn(AbortSignal.timeout(STATUS_MS));
   const status: AuthStatusResponse | undefined = link.capabilities.auth?.status
     ? await link.agent.request("auth/status", {}, options).catch(() => link.authStatus)
     : link.authStatus;

@@ -1,3 +1,5 @@
+import type { SendRequestOptions } from "@agentclientprotocol/sdk/unstable";
+
 /** Calls `listener` when the signal aborts, or at once if it has. Returns the way to stop waiting. */
 export function onAbort(signal: AbortSignal, listener: () => void): () => void {
   if (signal.aborted) listener();
@@ -19,4 +21,9 @@ export function nested(parent: AbortSignal): AbortController {
   const forget = onAbort(parent, () => controller.abort(parent.reason));
   onAbort(controller.signal, forget);
   return controller;
+}
+
+/** Options for a request that is withdrawn, and no longer awaited, when the signal aborts. */
+export function withdrawnOn(signal: AbortSignal): SendRequestOptions {
+  return { cancellationSignal: signal, stopWaitingOnCancel: true };
 }
