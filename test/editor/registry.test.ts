@@ -21,10 +21,8 @@ const documented = parse(/```json\n(.*?)```/s.exec(fs.readFileSync(`${REPOSITORY
 const it = sharing(async () => {
   const server = await loopback();
   const t = await openChat({ env: server.env, settings: { ...documented, "gangway.registry.url": server.url } });
-  const toast = (text: string | RegExp) => t.page.locator(".notification-toast", { hasText: text });
   return extend(t, {
     server,
-    toast,
     async publish(version: string, format: keyof typeof PACK) {
       const bytes = await PACK[format]([{ name: "agent", text: script(agent(version)) }]);
       server.binary("demo", version, `demo.${format}`, bytes, { sha256: sha256(bytes), env: { DEMO_REGION: "us" } });
@@ -35,6 +33,7 @@ const it = sharing(async () => {
       for (const row of rows) await t.pick(row);
     },
     async answers(expected: string) {
+      await t.execute("notifications.clearAll");
       await t.type("who?");
       await t.shows(expected);
     },
@@ -75,7 +74,7 @@ it("an update is only offered, and one that is not published harms nothing", asy
 it("an update can be rolled back, also offline", async (t) => {
   await t.publish("2.0.0", "tar.bz2");
   await t.browse("2.0.0 available", "Update to 2.0.0");
-  await t.toast("Demo 2.0.0 is installed").getByRole("button", { name: "New Chat" }).click();
+  await (await t.notification("Demo 2.0.0 is installed")).getByRole("button", { name: "New Chat" }).click();
   await until("a new chat", async () => !(await t.text()).includes("I am"));
   await t.answers("I am 2.0.0");
 
@@ -84,7 +83,7 @@ it("an update can be rolled back, also offline", async (t) => {
   await t.page.locator(".quick-input-title", { hasText: "offline copy" }).waitFor();
   await t.pick("Demo");
   await t.pick("Roll Back to 1.0.0");
-  await t.toast("back at 1.0.0").getByRole("button", { name: "New Chat" }).click();
+  await (await t.notification("back at 1.0.0")).getByRole("button", { name: "New Chat" }).click();
   await until("a new chat", async () => !(await t.text()).includes("I am"));
   await t.answers("I am 1.0.0");
 });
@@ -112,15 +111,15 @@ it("installing from the picker adds the entry and offers a chat; uninstalling re
   await t.page.locator(".quick-input-list", { hasText: "Nodey" }).waitFor();
   assert.doesNotMatch(await t.page.locator(".quick-input-list").innerText(), /Elsewhere/);
   await t.pick("Nodey");
-  await t.toast("is installed").waitFor();
-  assert.equal(await t.toast("is installed").locator(".notification-list-item-message a").count(), 0);
+  const installed = await t.notification("is installed");
+  assert.equal(await installed.locator(".notification-list-item-message a").count(), 0);
   assert.deepEqual((await t.entries()).nodey, { type: "registry" });
-  await t.toast("is installed").getByRole("button", { name: "New Chat" }).click();
+  await installed.getByRole("button", { name: "New Chat" }).click();
   await until("a new chat", async () => !(await t.text()).includes("I am"));
   await t.answers("I am 3.0.0");
 
   await t.browse("Nodey", "Uninstall");
-  await t.toast("is uninstalled").waitFor();
+  await t.notification("is uninstalled");
   assert.deepEqual(t.stored("nodey"), []);
   assert.deepEqual(Object.keys(await t.entries()).sort(), ["demo", "wire"]);
 });
@@ -130,11 +129,11 @@ it("a cancelled install adds no entry, and the user's own are never overwritten 
   t.server.binary("wire", "1.0.0", "agent", "x");
   t.server.binary("slow", "1.0.0", "agent", (response) => void response.write("x"));
   await t.browse("Slow");
-  await t.toast("Downloading").getByRole("button", { name: "Cancel" }).click();
+  await (await t.notification("Downloading")).getByRole("button", { name: "Cancel" }).click();
   await until("the download to be removed", () => t.stored("slow").length === 0);
   await t.browse("Wire");
-  await t.toast('entry "wire" of your own').waitFor();
+  await t.notification('entry "wire" of your own');
   await t.browse("Demo", "Uninstall");
-  await t.toast("so it stays").waitFor();
+  await t.notification("so it stays");
   assert.deepEqual(await t.entries(), before);
 });

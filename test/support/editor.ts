@@ -1,7 +1,7 @@
 // A real VS Code with the packaged extension and a scratch workspace.
 import fs from "node:fs";
 import path from "node:path";
-import type { Frame } from "playwright-core";
+import type { Frame, Locator } from "playwright-core";
 import { findEditor } from "../../scripts/editor/find.js";
 import { VSIX } from "../../scripts/editor/vsix.js";
 import { screenshot } from "./browser.js";
@@ -174,6 +174,15 @@ export async function openEditor(options: EditorOptions = {}) {
     },
     /** Clicks a row of the open quick pick. */
     pick,
+    /** Waits for a notification. VS Code shows no toast for the fourth in 800 ms, so this also looks in their list. */
+    async notification(text: string | RegExp): Promise<Locator> {
+      const item = window.page.locator(".notification-list-item:visible", { hasText: text }).first();
+      await item.waitFor({ timeout: 2000 }).catch(async () => {
+        await execute("notifications.showList");
+        await item.waitFor();
+      });
+      return item;
+    },
     openFile,
     /** Types at the end of a file, and leaves it unsaved. */
     async typeAtEnd(name: string, text: string): Promise<void> {
