@@ -16,7 +16,7 @@ export class Origins {
 
   /** For an entry whose message is about to be sent. */
   recordNext(entryId: string): void {
-    this.record(entryId, (this.tap.lines.at(-1)?.seq ?? -1) + 1);
+    this.record(entryId, this.tap.nextSeq);
   }
 
   seqOf(entryId: string): number | undefined {

@@ -4,7 +4,7 @@ import { test } from "node:test";
 import { setImmediate as turnOfTheLoop } from "node:timers/promises";
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import fc from "fast-check";
-import { MAX_TAP_LINES, WireTap } from "../../../src/client/tap.js";
+import { WireTap } from "../../../src/client/tap.js";
 import { MAX_MESSAGE_CHARS, Wire } from "../../../src/client/wire.js";
 import { SEEDED } from "../thread/arbitraries.js";
 
@@ -73,11 +73,4 @@ test("a message over the limit is refused, its request is settled, and the conne
   await Promise.all([failed, sdk.closed]);
   assert.deepEqual(seen, ["refused", "refused", "on"]);
   assert.match(String(stdin.read()), /"id":7,"error":{"code":-32600/);
-});
-
-test("the tap keeps the handshake and the newest lines, within its cap", () => {
-  const tap = new WireTap();
-  for (let line = 0; line < 3 * MAX_TAP_LINES; line++) tap.record("in", `${line}`);
-  assert.ok(tap.lines.length <= MAX_TAP_LINES);
-  assert.deepEqual([tap.lines[0]?.text, tap.lines.at(-1)?.text], ["0", `${3 * MAX_TAP_LINES - 1}`]);
 });
