@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
-import { type Chat, openChat, sharing, until, writeFiles } from "../support/index.js";
+import { type Chat, openChat, sharing, until, within, writeFiles } from "../support/index.js";
 
 const TEN = Array.from({ length: 10 }, (_, i) => `line ${i + 1}\n`).join("");
 const UNTIDY = `untidy  \n${TEN}`;
@@ -212,6 +212,19 @@ it("an agent that also writes the disk loses nothing and doubles nothing", async
   fs.writeFileSync(t.at("shell.txt"), TEN.replace("line 5", "a command's line"));
   await succeeds(edit(t, "shell.txt", "line 2", "the agent's line"));
   await agree(t, "shell.txt", `${theirs.replace("line 5", "a command's line")}mine`);
+});
+
+it("an agent's own write that is still under way is not taken for a deletion", async (t) => {
+  await begin(t, { "slow.txt": TEN });
+  const theirs = (await content(t, "slow.txt")).replace("line 2", "the agent's line");
+  const file = fs.openSync(t.at("slow.txt"), "w");
+  fs.writeSync(file, theirs.slice(0, 40));
+  const written = t.write("slow.txt", theirs);
+  await within(200, written);
+  fs.writeSync(file, theirs.slice(40));
+  fs.closeSync(file);
+  await succeeds(written);
+  assert.equal(t.disk("slow.txt").toString(), theirs);
 });
 
 it("what the user saved while an edit waited for approval survives a write that was built before", async (t) => {

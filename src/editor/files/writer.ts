@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 import { merge, withEndingsOf } from "../../review/merge.js";
 import { assertWritable, writeBytes } from "./disk.js";
 import { findDocument, hasTab, sameLines, setText } from "./documents.js";
-import { encode, readText } from "./encoding.js";
+import { type Decoded, encode, readText } from "./encoding.js";
 import { Queues } from "./queues.js";
 import { saveUnformatted, takeOverwritten } from "./saving.js";
 import type { Typing } from "./typing.js";
@@ -13,6 +13,7 @@ import type { Typing } from "./typing.js";
 const ATTEMPTS = 20;
 const RELOAD_MS = 1500;
 const ECHO_MS = 5000;
+const OWN_WRITE_MS = 3000;
 const POLL_MS = 20;
 
 const bufferWrites = new vscode.EventEmitter<{ document: vscode.TextDocument; before: string; after: string }>();
@@ -75,11 +76,11 @@ export class Writer {
       if (document) await bases.settled(document);
       const [version, shown = ""] = [document?.version, document?.getText()];
       const [dirty, origin] = document ? [bases.hasUnsavedText(document), bases.of(document)] : [];
-      const disk = await readText(path);
+      const disk = await readOnceWritten(path, content, [basis(document)?.text, origin]);
       const base = basis(document);
       const theirs = disk ? content.replace(/^\ufeff/, "") : content;
 
-      // Some agents write the disk themselves as well, before or after they ask us to.
+      // Some agents write the disk themselves as well, before, while or after they ask us to.
       const echoed = disk !== undefined && sameLines(disk.text, theirs);
       const diverged = disk !== undefined && origin !== undefined && !sameLines(disk.text, origin);
       let mine = disk?.text;
@@ -158,6 +159,24 @@ async function bringUpToDate(document: vscode.TextDocument, shown: string, text:
     // The disk has the text, and the editor reports a save that failed.
   } finally {
     listener.dispose();
+  }
+}
+
+/** Waits while the disk holds only the start of `content`, which a merge would take for a deletion of the rest. */
+async function readOnceWritten(
+  path: string,
+  content: string,
+  known: (string | undefined)[],
+): Promise<Decoded | undefined> {
+  const texts = known.filter((text) => text !== undefined);
+  const isHalfWritten = ({ bytes, text }: Decoded): boolean =>
+    texts.length > 0 &&
+    !texts.some((other) => sameLines(other, text)) &&
+    bytes.length < Buffer.byteLength(content) &&
+    bytes.equals(Buffer.from(content).subarray(0, bytes.length));
+  for (const deadline = Date.now() + OWN_WRITE_MS; ; await sleep(POLL_MS)) {
+    const disk = await readText(path);
+    if (!disk || !isHalfWritten(disk) || Date.now() > deadline) return disk;
   }
 }
 
