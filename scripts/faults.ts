@@ -1,4 +1,5 @@
 // usage: npm run faults -- [--runs N] [--seed N]
+import { spawnSync } from "node:child_process";
 import { parseArgs } from "node:util";
 import { describePlan, openStage, planOf, runPlan } from "../test/faults/kills.js";
 import type { Chat } from "../test/support/index.js";
@@ -30,5 +31,11 @@ for (let seed = first; seed < first + runs; seed++) {
   }
 }
 await chat?.close();
-console.log(`${runs - failed} passed, ${failed} failed`);
-process.exit(failed ? 1 : 0);
+console.log(`${runs - failed} kills passed, ${failed} failed`);
+
+const node = [process.execPath, "--import=tsx", "--test", "--test-force-exit", "--test-reporter=spec"];
+const fullDisk = spawnSync("unshare", ["--map-root-user", "--mount", ...node, "test/faults/full-disk.ts"], {
+  stdio: "inherit",
+});
+if (fullDisk.error) console.log(`The full-disk cases need Linux's unshare: ${fullDisk.error.message}`);
+process.exit(failed || fullDisk.status !== 0 ? 1 : 0);

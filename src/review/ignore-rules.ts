@@ -2,13 +2,14 @@
 import fs from "node:fs";
 import path from "node:path";
 import ignore, { type Ignore } from "ignore";
+import { isDraft } from "./drafts.js";
 
 /** Packages and caches, which are left out even where no .gitignore says so. */
 const ALWAYS_IGNORED = new Set(["node_modules", ".venv", "__pycache__"]);
 const PRIVATE = new Set([".git", ".hg", ".svn", ".jj", ".DS_Store"]);
 
-/** Such a name is never read, listed or restored. The last kind is a write of Gangway's that is under way. */
-export const isPrivate = (name: string): boolean => PRIVATE.has(name) || /^\.gangway-\w+\.tmp$/.test(name);
+/** Such a name is never read, listed or restored. */
+export const isPrivate = (name: string): boolean => PRIVATE.has(name) || isDraft(name);
 
 export interface IgnoreRules {
   folder: string;

@@ -1,4 +1,4 @@
-// The only code of the review that writes to the user's folders.
+// The only code of the review that writes the user's files.
 import fs from "node:fs";
 import path from "node:path";
 import { bytesOfText, type Content } from "./content.js";

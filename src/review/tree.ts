@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { removeIfAbandoned } from "./drafts.js";
 import { ignores, isPrivate, rulesIn, type IgnoreRules } from "./ignore-rules.js";
 import { pace, sliceIsOver } from "./pace.js";
 import { isInside, missingFolder, realPath, reasonOf, statOf } from "./paths.js";
@@ -230,6 +231,7 @@ export class Tree {
       const file = path.join(folder.path, name.name);
       if (isPrivate(name.name) || file === this.store.folder) {
         if (!this.folders.has(file)) this.addFolder(file);
+        removeIfAbandoned(file);
       } else if (name.isDirectory()) {
         const child = this.folders.get(file) ?? this.addFolder(file, absentAt, folder.newFolder ?? file);
         folder.folders.push(child);

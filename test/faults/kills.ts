@@ -18,7 +18,7 @@ import {
   writeFiles,
 } from "../support/index.js";
 import { seeded } from "../support/random.js";
-import { assertWhole, content, FILES, SCENES, type Stage } from "./scenes.js";
+import { assertWhole, content, FILES, SCENES, type Stage, strayFiles } from "./scenes.js";
 
 const VICTIMS = ["agent", "MCP server", "extension host", "window"] as const;
 const SERVER = path.join(REPOSITORY, "node_modules/@modelcontextprotocol/server-everything/dist/index.js");
@@ -169,6 +169,7 @@ export async function runPlan(t: Chat, { seed, victim, scene, delay }: Plan): Pr
     assertWhole(t, [original]);
     return true;
   });
+  await until("the draft of a killed write to be removed", () => strayFiles(t).length === 0);
   assert.ok(t.disk("notes.txt").toString().includes(note), "the user's note is gone");
   assert.doesNotMatch(await t.text(), /damaged|could not be (saved|opened)/);
 

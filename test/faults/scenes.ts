@@ -107,19 +107,14 @@ function editOnDisk(t: Chat, edited: string): void {
   t.agent.update({ sessionUpdate: "tool_call_update", toolCallId: "sh", status: "completed" });
 }
 
-/** Every file is one of `versions`, whole, and beside them is at most the temporary file of a killed write. */
+/** Every file is one of `versions`, whole. */
 export function assertWhole(t: Chat, versions: string[]): void {
   for (const name of FILES)
     assert.ok(
       versions.includes(t.disk(name).toString()),
       `${name} begins with "${t.disk(name).toString().slice(0, 40)}", and is no expected version`,
     );
-  assert.deepEqual(
-    fs
-      .readdirSync(t.at("src"))
-      .filter((name) => !/^\.gangway-\w+\.tmp$/.test(name))
-      .map((name) => `src/${name}`)
-      .sort(),
-    FILES.toSorted(),
-  );
 }
+
+export const strayFiles = (t: Chat): string[] =>
+  fs.readdirSync(t.at("src")).filter((name) => !FILES.includes(`src/${name}`));

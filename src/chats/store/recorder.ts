@@ -8,6 +8,7 @@ import type { Unsent } from "../composer.js";
 import { CHAT_FORMAT, FILES, type ChatMeta } from "./format.js";
 
 export const SAVE_EVERY_MS = 250;
+const RETRY_MS = 2000;
 /** Some agents resend a command's whole output as it grows. A copy this large is written once, when it is final. */
 const GROWING_TOOL_CHARS = 16_000;
 const PRIVATE = { mode: 0o600 };
@@ -71,6 +72,7 @@ export class Recorder {
       this.unsentChanged = this.isFailing = false;
     } catch (error) {
       for (const patch of patches) this.batch.add(patch);
+      this.timer = setTimeout(() => this.flush(), RETRY_MS).unref();
       if (this.isFailing) return;
       this.isFailing = true;
       this.chat.failed(error);

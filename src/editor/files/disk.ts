@@ -1,9 +1,9 @@
 // Whole files as bytes, read within a limit and replaced in one step.
-import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
-import { access, mkdir, open, rename, rm, stat } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { access, mkdir, open, rename, rm, stat, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
 import { resolveLinks } from "../../client/paths.js";
+import { draftBeside } from "../../review/drafts.js";
 
 /** Agents built on the ACP SDK close the connection on a message over 32 MiB, and JSON adds to the size. */
 export const MAX_FILE_BYTES = 16 * 1024 * 1024;
@@ -29,8 +29,8 @@ export function assertWithinLimit(path: string, bytes: number): void {
   if (bytes > MAX_FILE_BYTES) throw new Error(`${path} is over the limit of 16 MiB for a text file.`);
 }
 
-/** Undefined if the file is missing. */
-export async function readBytes(path: string): Promise<Buffer | undefined> {
+/** Undefined if the file is missing. One that never holds still, such as a log, is taken as last seen. */
+export async function readBytes(path: string, retries = 5): Promise<Buffer | undefined> {
   // Without O_NONBLOCK, opening a named pipe would wait for its writer.
   const file = await open(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK).catch(missing);
   if (!file) return undefined;
@@ -38,7 +38,11 @@ export async function readBytes(path: string): Promise<Buffer | undefined> {
     const stats = fs.fstatSync(file.fd);
     if (!stats.isFile()) throw new Error(`${path} is ${stats.isDirectory() ? "a folder" : "not a regular file"}.`);
     assertWithinLimit(path, stats.size);
-    return await file.readFile();
+    const bytes = await file.readFile();
+    // A read stops at the size that it began with, so one that meets a rewrite gives the new text cut short.
+    const { size, mtimeMs } = fs.fstatSync(file.fd);
+    const wasStill = size === stats.size && mtimeMs === stats.mtimeMs;
+    return wasStill || retries === 0 ? bytes : await readBytes(path, retries - 1);
   } finally {
     file.close().catch(() => {});
   }
@@ -58,6 +62,15 @@ export function assertWritable(path: string): Promise<void> {
 export async function writeBytes(path: string, bytes: Uint8Array): Promise<void> {
   await assertWritable(path);
   await explained(path, replace(path, bytes));
+}
+
+/** Rejects if the file's disk could not take these bytes beside it. */
+export async function assertRoom(path: string, bytes: Uint8Array): Promise<void> {
+  const draft = draftBeside(resolveLinks(path));
+  const trial = writeFile(draft, bytes, { flag: "wx", mode: 0o600 }).catch((error) => {
+    if (["ENOSPC", "EDQUOT"].includes(codeOf(error))) throw error;
+  });
+  await explained(path, trial).finally(() => rm(draft, { force: true }));
 }
 
 async function explained(path: string, work: Promise<void>): Promise<void> {
@@ -82,7 +95,7 @@ async function replace(path: string, bytes: Uint8Array): Promise<void> {
 }
 
 async function swap(target: string, bytes: Uint8Array, old: fs.Stats | undefined): Promise<void> {
-  const temporary = join(dirname(target), `.gangway-${randomUUID().slice(0, 8)}.tmp`);
+  const temporary = draftBeside(target);
   try {
     const file = await open(temporary, "wx", old ? 0o600 : 0o666);
     try {

@@ -2,7 +2,7 @@
 import { writeFile } from "node:fs/promises";
 import * as vscode from "vscode";
 import { withEndingsOf } from "../../review/merge.js";
-import { assertWritable, readBytes, writeBytes } from "./disk.js";
+import { assertRoom, assertWritable, readBytes, writeBytes } from "./disk.js";
 import { editsTowards } from "./documents.js";
 import { decode, type Decoded, encode, readText } from "./encoding.js";
 import { Queues } from "./queues.js";
@@ -39,11 +39,12 @@ async function saveExactly(document: vscode.TextDocument, overwrite: boolean): P
   const before = await readText(path);
   const exact = (text: string): Promise<Buffer> => encode(path, restoreEndings(before, text), before);
   const intended = await exact(document.getText());
+  // On a full disk the editor leaves only the start of the file, and can report that as saved.
+  if (!before || intended.length > before.bytes.length) await assertRoom(path, intended);
 
   const saved = await save(document, overwrite);
   const after = await readBytes(path);
   if (saved === undefined) {
-    // The editor empties a file before it writes, so a full disk leaves only its start.
     const cutShort = after && after.length < intended.length && after.equals(intended.subarray(0, after.length));
     if (before && cutShort && !after.equals(before.bytes)) await writeFile(path, before.bytes);
     throw new Error(`${path} has unsaved changes that the editor could not save. It may have changed on disk.`);

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { writeBytes } from "../../../src/editor/files/disk.js";
+import { readBytes, writeBytes } from "../../../src/editor/files/disk.js";
 import { scratch } from "../../support/scratch.js";
 import { sleep } from "../../support/wait.js";
 
@@ -32,6 +32,20 @@ test("a write keeps the mode, symbolic links and hard links", async () => {
     Array(7).fill("new"),
   );
   await assert.rejects(writeBytes(at("run.sh/inside"), Buffer.of()), /a part of its path is a file/);
+});
+
+test("a read that meets a rewrite in place gives the whole new text", async (t) => {
+  const file = path.join(scratch({ file: "hello\nnot saved\n" }), "file");
+  const longer = Buffer.from("hello, everyone\nnot saved\n");
+  const handle = await fs.promises.open(file);
+  await handle.close();
+  // The rewrite lands between Node's look at the size and its read.
+  t.mock.method(Object.getPrototypeOf(handle), "readFile").mock.mockImplementationOnce(async () => {
+    const { size } = fs.statSync(file);
+    fs.writeFileSync(file, longer);
+    return longer.subarray(0, size);
+  });
+  assert.deepEqual(await readBytes(file), longer);
 });
 
 test("a write that runs out of room leaves the file as it was", () => {

@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { preview } from "../../../src/review/decisions.js";
+import { until } from "../../support/wait.js";
 import { everything, workspace } from "./workspace.js";
 
 const TEN = Array.from({ length: 10 }, (_, i) => `line ${i + 1}\n`).join("");
@@ -298,4 +300,16 @@ test("a file that has grown past the limit since is left as it is", async () => 
   fs.appendFileSync(w.at("data.csv"), Buffer.alloc(2 ** 20, "x"));
   assert.match((await chat.takeBack())[0]!.reason, /larger than 1 MB/);
   assert.equal(fs.statSync(path.join(w.root, "data.csv")).size, 2 ** 20 + 7);
+});
+
+test("the draft of a killed write is removed, and one of a running write is left and never listed", async () => {
+  const w = workspace({ "a.txt": TEN });
+  const [dead, running] = [spawnSync(process.execPath, ["--version"]).pid, process.pid].map(
+    (pid) => `.gangway-${pid}-0123abcd.tmp`,
+  ) as [string, string];
+  const chat = w.chat();
+  await chat.turn(() => w.write({ [dead]: "half", [running]: "half" }));
+  await until("the draft to go", () => !fs.existsSync(w.at(dead)));
+  assert.equal(w.read(running), "half");
+  assert.deepEqual(chat.listed(), []);
 });
