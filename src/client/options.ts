@@ -4,7 +4,7 @@ import * as z from "zod";
 import type { ConfigOption, OptionValue } from "../thread/state.js";
 import { listOf, maybe, maybeText } from "./lenient.js";
 
-export const LEGACY_MODE = "_mode";
+const LEGACY_MODE = "_mode";
 const LEGACY_MODEL = "_model";
 
 const text = z.string();

@@ -1,10 +1,19 @@
-// What every client that serves an agent's requests needs.
+// What either side of a connection needs to serve the other's requests.
 import { RequestError } from "@agentclientprotocol/sdk/unstable";
 import { describeError } from "./errors.js";
 
-/** Models see only an error's message, so the cause goes there. */
+/** The SDK would hide a plain error's message behind "Internal error", and models see only the message. */
 export function explain(error: unknown): never {
   throw error instanceof RequestError ? error : new RequestError(-32603, describeError(error));
+}
+
+/** Starts the work at once, and explains its failure. */
+export async function answering<T>(work: () => T | Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    return explain(error);
+  }
 }
 
 /** The part of a text that `fs/read_text_file` asks for. `line` counts from 1. */

@@ -1,11 +1,10 @@
 import { isUtf8 } from "node:buffer";
-import { randomUUID } from "node:crypto";
-import { access, chmod, constants, mkdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
-import { dirname, join, resolve } from "node:path";
+import { readFile, stat } from "node:fs/promises";
+import { resolve } from "node:path";
+import { replaceFile, unlessMissing } from "../../client/disk.js";
 import { ErrorCode, hasCode } from "../../client/errors.js";
 import { isProtected, resolveLinks, within } from "../../client/paths.js";
 import type { AcpSession } from "../server/options.js";
-import { unlessMissing } from "../store/log.js";
 
 export const MAX_FILE_BYTES = 10 * 2 ** 20;
 
@@ -75,18 +74,4 @@ export function contains(folder: string, path: string): boolean {
 function decode(bytes: Buffer, path: string): string {
   if (bytes.includes(0) || !isUtf8(bytes)) throw new Error(`${path} is not UTF-8 text.`);
   return bytes.toString();
-}
-
-/** Whole or not at all, whatever happens to the process or the disk. */
-async function replaceFile(path: string, content: string): Promise<void> {
-  const old = await stat(path).catch(unlessMissing);
-  await (old ? access(path, constants.W_OK) : mkdir(dirname(path), { recursive: true }));
-  const draft = join(dirname(path), `.gangway-${randomUUID().slice(0, 8)}.tmp`);
-  try {
-    await writeFile(draft, content, { mode: old?.mode });
-    if (old) await chmod(draft, old.mode);
-    await rename(draft, path);
-  } finally {
-    await rm(draft, { force: true });
-  }
 }

@@ -1,9 +1,9 @@
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import { isApp, LogLevel, setLogLevel } from "@google/adk";
+import { answering } from "../../client/serving.js";
 import { FileSessionService } from "../store/file-session-service.js";
 import { Archive } from "./archive.js";
 import type { ServeOptions } from "./options.js";
-import { readable } from "./session.js";
 import { Sessions } from "./sessions.js";
 import { stdioStream } from "./stdio.js";
 
@@ -71,59 +71,16 @@ export async function serve(options: ServeOptions): Promise<void> {
 
 function route(app: acp.AgentApp, sessions: Sessions): acp.AgentApp {
   return app
-    .onRequest(
-      "session/new",
-      answer((params) => sessions.create(params)),
-    )
-    .onRequest(
-      "session/load",
-      answer((params) => sessions.restore(params, true)),
-    )
-    .onRequest(
-      "session/resume",
-      answer((params) => sessions.restore(params, false)),
-    )
-    .onRequest(
-      "session/fork",
-      answer((params) => sessions.fork(params)),
-    )
-    .onRequest(
-      "session/list",
-      answer((params) => sessions.list(params)),
-    )
-    .onRequest(
-      "session/prompt",
-      answer((params, signal) => sessions.prompt(params, signal)),
-    )
-    .onRequest(
-      "session/set_mode",
-      answer((params) => sessions.setMode(params)),
-    )
-    .onRequest(
-      "session/set_config_option",
-      answer((params) => sessions.setOption(params)),
-    )
-    .onRequest(
-      "session/set_title",
-      answer((params) => sessions.setTitle(params)),
-    )
-    .onRequest(
-      "session/close",
-      answer((params) => sessions.close(params.sessionId)),
-    )
-    .onRequest(
-      "session/delete",
-      answer((params) => sessions.delete(params.sessionId)),
-    )
+    .onRequest("session/new", ({ params }) => answering(() => sessions.create(params)))
+    .onRequest("session/load", ({ params }) => answering(() => sessions.restore(params, true)))
+    .onRequest("session/resume", ({ params }) => answering(() => sessions.restore(params, false)))
+    .onRequest("session/fork", ({ params }) => answering(() => sessions.fork(params)))
+    .onRequest("session/list", ({ params }) => answering(() => sessions.list(params)))
+    .onRequest("session/prompt", ({ params, signal }) => answering(() => sessions.prompt(params, signal)))
+    .onRequest("session/set_mode", ({ params }) => answering(() => sessions.setMode(params)))
+    .onRequest("session/set_config_option", ({ params }) => answering(() => sessions.setOption(params)))
+    .onRequest("session/set_title", ({ params }) => answering(() => sessions.setTitle(params)))
+    .onRequest("session/close", ({ params }) => answering(() => sessions.close(params.sessionId)))
+    .onRequest("session/delete", ({ params }) => answering(() => sessions.delete(params.sessionId)))
     .onNotification("session/cancel", ({ params }) => sessions.cancel(params.sessionId));
-}
-
-function answer<P, R>(handle: (params: P, signal: AbortSignal) => Promise<R>): acp.AgentRequestHandler<P, R> {
-  return async ({ params, signal }) => {
-    try {
-      return await handle(params, signal);
-    } catch (error) {
-      throw readable(error);
-    }
-  };
 }

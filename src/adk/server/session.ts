@@ -1,5 +1,4 @@
-import * as acp from "@agentclientprotocol/sdk/unstable";
-import { describeError } from "../../client/errors.js";
+import type * as acp from "@agentclientprotocol/sdk/unstable";
 import type { Archive, SessionState, StoredSession } from "./archive.js";
 import type { Controls } from "./controls.js";
 import type { McpServers } from "./mcp-servers.js";
@@ -73,9 +72,4 @@ export class OpenSession {
     await this.running?.ended.catch(() => {});
     await this.mcp.stop();
   }
-}
-
-/** The SDK would hide the message of a plain error behind "Internal error". */
-export function readable(error: unknown): acp.RequestError {
-  return error instanceof acp.RequestError ? error : new acp.RequestError(-32603, describeError(error));
 }

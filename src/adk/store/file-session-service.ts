@@ -14,10 +14,11 @@ import {
   type ListSessionsResponse,
   type Session,
 } from "@google/adk";
+import { unlessMissing } from "../../client/disk.js";
 import type { Args as State } from "../genai.js";
 import { dataFolder } from "../home.js";
 import { lockFolder } from "./lock.js";
-import { appendRecord, NewerFormatError, readRecords, unlessMissing } from "./log.js";
+import { appendRecord, NewerFormatError, readRecords } from "./log.js";
 
 const EVENTS = "events.jsonl";
 const STATE = "state.jsonl";

@@ -1,6 +1,7 @@
 // An append-only file of JSON records, one a line, each with the format's version.
 import { appendFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
+import { unlessMissing } from "../../client/disk.js";
 
 const VERSION = 1;
 
@@ -29,11 +30,6 @@ export async function readRecords<T>(path: string): Promise<T[] | undefined> {
     if (record?.data) records.push(record.data);
   }
   return records;
-}
-
-export function unlessMissing(error: NodeJS.ErrnoException): undefined {
-  if (error.code === "ENOENT" || error.code === "ENOTDIR" || error.code === "ENAMETOOLONG") return undefined;
-  throw error;
 }
 
 function parse<T>(line: string): { version: number; data?: T } | undefined {

@@ -4,7 +4,7 @@ import { type ClientApp, type ClientCapabilities, RequestError } from "@agentcli
 import { CommandTable } from "../../terminals/command-table.js";
 import { Command, type CommandRequest, type RunningCommand } from "../../terminals/command.js";
 import type { AgentProfile } from "../profiles.js";
-import { explain, linesOf } from "../serving.js";
+import { answering, linesOf } from "../serving.js";
 
 /** Paths are absolute and normalized, but may lie anywhere. What a method throws goes to the agent as an error. */
 export interface FileHost {
@@ -38,18 +38,18 @@ export class Hosts {
     const [read, write] = [files.read?.bind(files), files.write?.bind(files)];
     if (read) {
       app.onRequest("fs/read_text_file", async ({ params: { path, line, limit } }) => {
-        const text = await attempt(() => read(checked(path)));
+        const text = await answering(() => read(checked(path)));
         if (text === undefined && !profile().missingFileIsEmpty) throw RequestError.resourceNotFound(path);
         return { content: linesOf(text ?? "", line, limit) };
       });
     }
     if (write)
-      app.onRequest("fs/write_text_file", ({ params }) => attempt(() => write(checked(params.path), params.content)));
+      app.onRequest("fs/write_text_file", ({ params }) => answering(() => write(checked(params.path), params.content)));
     if (!terminals) return;
     app
       .onRequest("terminal/create", ({ params: { command, args, env, cwd, outputByteLimit } }) => {
         const request = { command, args, env, cwd: cwd ?? this.cwd, outputByteLimit };
-        return attempt(() => ({ terminalId: commands.create(request, terminals).id }));
+        return answering(() => ({ terminalId: commands.create(request, terminals).id }));
       })
       .onRequest("terminal/output", ({ params }) => commands.get(params.terminalId).output())
       .onRequest("terminal/wait_for_exit", ({ params }) => commands.get(params.terminalId).exited)
@@ -59,14 +59,6 @@ export class Hosts {
 
   dispose(): Promise<void> {
     return this.commands.dispose();
-  }
-}
-
-async function attempt<T>(work: () => T | Promise<T>): Promise<T> {
-  try {
-    return await work();
-  } catch (error) {
-    return explain(error);
   }
 }
 

@@ -16,7 +16,7 @@ import { Turn, type TurnEvent, type TurnResult } from "./turn.js";
 /** An agent may start its MCP servers, or replay a long history, before it answers. */
 const OPEN_MS = 4 * HANDSHAKE_MS;
 /** How long an agent may take to heed a cancel before its process is ended. */
-export const CANCEL_MS = 5000;
+const CANCEL_MS = 5000;
 
 /** `waiting`: the policy is deciding a permission request. */
 export type SessionStatus = "idle" | "working" | "waiting" | "stopping" | "closed";

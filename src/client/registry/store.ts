@@ -1,8 +1,8 @@
 // What is installed. An agent's `state.json` is the only record: a folder that it does not name is a leftover.
-import { randomUUID } from "node:crypto";
-import { mkdir, readdir, readFile, rename, writeFile } from "node:fs/promises";
+import { readdir, readFile } from "node:fs/promises";
 import path from "node:path";
 import * as z from "zod";
+import { replaceFile } from "../disk.js";
 
 /** Also keeps an id safe as a folder's name. */
 export const AGENT_ID = /^[a-z][a-z0-9-]{0,99}$/;
@@ -48,11 +48,8 @@ export async function readStored<T>(file: string, schema: z.ZodType<T>): Promise
   return schema.safeParse(stored).data;
 }
 
-export async function writeStored(file: string, value: object): Promise<void> {
-  const draft = `${file}.${randomUUID()}`;
-  await mkdir(path.dirname(file), { recursive: true });
-  await writeFile(draft, JSON.stringify({ format: FORMAT, ...value }, undefined, 2), { flush: true });
-  await rename(draft, file);
+export function writeStored(file: string, value: object): Promise<void> {
+  return replaceFile(file, JSON.stringify({ format: FORMAT, ...value }, undefined, 2));
 }
 
 export function agentFolder(home: string, id: string): string {

@@ -3,7 +3,7 @@ import { RequestError, type ClientApp } from "@agentclientprotocol/sdk/unstable"
 import * as vscode from "vscode";
 import { onAbort, unlessAborted } from "../../chats/signals.js";
 import { LmMethod, type LmChatRequest, type LmModel, type LmPart } from "../../client/bundled-agent.js";
-import { describeError } from "../../client/errors.js";
+import { explain } from "../../client/serving.js";
 
 const JUSTIFICATION = "Gangway's bundled agent sends your chat, and the files that it reads, to this model.";
 
@@ -38,7 +38,7 @@ export function lendModels(app: ClientApp, onOffered: () => void): void {
         await unlessAborted(relay(), signal);
         return {};
       } catch (error) {
-        throw signal.aborted ? RequestError.requestCancelled() : new RequestError(-32603, describeError(error));
+        return explain(signal.aborted ? RequestError.requestCancelled() : error);
       } finally {
         cancellation.dispose();
       }
