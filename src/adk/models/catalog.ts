@@ -9,6 +9,7 @@ import {
   PROVIDERS,
   type Provider,
 } from "../../client/bundled-agent.js";
+import { childSignal } from "../../client/child-signal.js";
 import type { AcpSession, Peer } from "../server/options.js";
 import { redact } from "../text.js";
 import { AiSdkLlm, RequestLlm } from "./ai-sdk-llm.js";
@@ -113,13 +114,10 @@ export class SessionModel extends RequestLlm {
   ): AsyncGenerator<LlmResponse, void> {
     for (let attempt = 1; ; attempt++) {
       let spoke = false;
+      // Libraries leave their listeners on the signal, so each request gets its own.
+      const own = childSignal(signal);
       try {
-        // Libraries leave their listeners on the signal, so each request gets its own.
-        for await (const response of this.inner.generateContentAsync(
-          request,
-          stream,
-          signal && AbortSignal.any([signal]),
-        )) {
+        for await (const response of this.inner.generateContentAsync(request, stream, own.signal)) {
           spoke = true;
           const { partial, customMetadata } = response;
           yield partial
@@ -134,6 +132,8 @@ export class SessionModel extends RequestLlm {
         if (delay === undefined) throw new Error(why);
         this.session.notice("warning", `Trying again in ${Math.ceil(delay / 1000)} s.`, why);
         await sleep(delay, undefined, { signal });
+      } finally {
+        own.release();
       }
     }
   }

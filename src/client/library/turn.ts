@@ -4,6 +4,7 @@ import { isStateEvent, type SessionEvent } from "../../thread/events.js";
 import { Reducer } from "../../thread/reducer.js";
 import type { Plan, Usage } from "../../thread/state.js";
 import { Transcript } from "../../thread/transcript.js";
+import { childSignal } from "../child-signal.js";
 import { readToolCall } from "../tool-calls.js";
 import { optionFor, type PermissionPolicy } from "./permissions.js";
 
@@ -111,9 +112,9 @@ export class Turn {
     for (const event of readToolCall(toolCall)) this.apply(event);
     const { toolCallId } = toolCall;
     const tool = this.reducer.tool(toolCallId);
-    const signal = AbortSignal.any([this.signal, withdrawn]);
-    if (!tool || signal.aborted) return undefined;
+    if (!tool || this.signal.aborted || withdrawn.aborted) return undefined;
 
+    const { signal, release } = childSignal(this.signal, withdrawn);
     this.deciding++;
     const option = await new Promise<acp.PermissionOption | undefined>((resolve) => {
       signal.addEventListener("abort", () => resolve(undefined));
@@ -121,6 +122,7 @@ export class Turn {
         resolve(optionFor(typeof policy === "function" ? await policy({ tool, options, signal }) : policy, options));
       ask().catch((error: unknown) => signal.aborted || this.fail(error));
     });
+    release();
     this.deciding--;
     const decision = { label: option?.name ?? "Cancelled", allowed: option?.kind.startsWith("allow") ?? false };
     const decided = this.reducer.apply({ type: "tool", toolCallId, change: { decision } }) as ToolEntry;

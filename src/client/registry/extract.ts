@@ -9,6 +9,7 @@ import { createGunzip } from "node:zlib";
 import { Unpack, type ReadEntry } from "tar";
 import unbzip2 from "unbzip2-stream";
 import { openPromise } from "yauzl";
+import { childSignal } from "../child-signal.js";
 import { megabytes } from "./download.js";
 
 export type ArchiveFormat = "zip" | "tar.gz" | "tar.bz2";
@@ -100,7 +101,7 @@ async function untar(
   admit: Admit,
   signal: AbortSignal,
 ): Promise<void> {
-  const refused = new AbortController();
+  const refused = childSignal(signal);
   const unpack = new Unpack({
     cwd: folder,
     strict: true,
@@ -118,7 +119,7 @@ async function untar(
     },
   });
   unpack.on("error", (error) => refused.abort(error));
-  const stop = { signal: AbortSignal.any([signal, refused.signal]) };
+  const stop = { signal: refused.signal };
   const feed = async (chunks: AsyncIterable<Buffer>): Promise<void> => {
     for await (const chunk of chunks) if (!unpack.write(chunk)) await once(unpack, "drain", stop);
     const closed = once(unpack, "close", stop);
@@ -130,6 +131,8 @@ async function untar(
     else await pipeline(createReadStream(archive), bunzip, feed, stop);
   } catch (error) {
     throw refused.signal.reason ?? error;
+  } finally {
+    refused.release();
   }
 }
 

@@ -6,6 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { lock } from "proper-lockfile";
 import * as z from "zod";
 import { childEnvironment } from "../../terminals/environment.js";
+import { childSignal } from "../child-signal.js";
 import type { AgentLaunch } from "../launch.js";
 import { isNewer, Listing, parseIndex } from "./catalog.js";
 import { download } from "./download.js";
@@ -137,14 +138,14 @@ export class Registry {
   ): Promise<void> {
     const folder = agentFolder(this.home, id);
     const lost = new AbortController();
-    const signal = AbortSignal.any(watcher.signal ? [watcher.signal, lost.signal] : [lost.signal]);
     await mkdir(folder, { recursive: true });
     const release = await acquire(folder, watcher, () => lost.abort(new Error("Another window took over.")));
+    const work = childSignal(watcher.signal, lost.signal);
     try {
       let state = await readInstalled(this.home, id);
       try {
-        const changed = await next(state, signal);
-        signal.throwIfAborted();
+        const changed = await next(state, work.signal);
+        work.signal.throwIfAborted();
         const file = path.join(folder, STATE_FILE);
         await (changed ? writeStored(file, changed) : rm(file, { force: true }));
         state = changed;
@@ -152,6 +153,7 @@ export class Registry {
         if (!lost.signal.aborted) await sweep(folder, state);
       }
     } finally {
+      work.release();
       if (!lost.signal.aborted) await release();
     }
   }
