@@ -5,7 +5,7 @@ import { once } from "node:events";
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import type { BaseTool, Context } from "@google/adk";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import {
   JSONRPCMessageSchema,
@@ -14,6 +14,7 @@ import {
   type JSONRPCMessage,
   type Tool,
 } from "@modelcontextprotocol/sdk/types.js";
+import { childSignal } from "../../client/child-signal.js";
 import { CLIENT_INFO } from "../../client/connection.js";
 import { describeError } from "../../client/errors.js";
 import { readLines } from "../../terminals/lines.js";
@@ -31,6 +32,7 @@ const GOODBYE_MS = 1000;
 const MAX_MESSAGE_CHARS = 32 * 2 ** 20;
 const MAX_RESULT_CHARS = 50_000;
 const MAX_NAME_CHARS = 64;
+const MAX_TOOL_PAGES = 100;
 
 export class McpConnection {
   tools: BaseTool[] = [];
@@ -48,15 +50,13 @@ export class McpConnection {
         : new StreamableHTTPClientTransport(new URL(server.url), { requestInit: { headers: record(server.headers) } });
   }
 
+  /** `signal` gives up the start. `ended` is called if the connection ends after it. */
   async open(signal: AbortSignal, ended: () => void): Promise<void> {
     signal.throwIfAborted();
-    // Only the start is bounded, and the SDK would cancel its finished requests on a later abort.
-    const giveUp = (): void => void this.client.close();
-    signal.addEventListener("abort", giveUp);
+    signal.addEventListener("abort", () => void this.client.close());
     this.client.setNotificationHandler(ToolListChangedNotificationSchema, () => this.list());
     await this.client.connect(this.transport);
     await this.list();
-    signal.removeEventListener("abort", giveUp);
     this.client.onclose = ended;
   }
 
@@ -74,7 +74,9 @@ export class McpConnection {
     if (!this.client.getServerCapabilities()?.tools) return;
     const tools: Tool[] = [];
     let cursor: string | undefined;
+    let pages = 0;
     do {
+      if (++pages > MAX_TOOL_PAGES) throw new Error(`its list of tools has over ${MAX_TOOL_PAGES} pages`);
       const page = await this.client.listTools({ cursor });
       tools.push(...page.tools);
       cursor = page.nextCursor;
@@ -93,11 +95,17 @@ export class McpConnection {
 
   private async call(name: string, args: Args, context: Context): Promise<Args> {
     let result: CallToolResult;
+    // The SDK would tell the server to cancel a finished call too, if the signal aborted later.
+    const own = childSignal(acpSession(context).signal);
     try {
-      const options = { signal: AbortSignal.any([acpSession(context).signal]), timeout: CALL_TIMEOUT_MS };
+      const options = { signal: own.signal, timeout: CALL_TIMEOUT_MS };
       result = (await this.client.callTool({ name, arguments: args }, undefined, options)) as CallToolResult;
     } catch (error) {
+      // The server has forgotten the session, and MCP asks for a new one.
+      if (error instanceof StreamableHTTPError && error.code === 404) await this.client.close();
       return { error: this.redact(describeError(error)) };
+    } finally {
+      own.release();
     }
     const { content, structuredContent, isError } = result;
     if (content.some(({ type }) => type !== "text")) {
@@ -151,8 +159,11 @@ class ProcessTransport implements Transport {
     // Servers print their settings, secrets included, so their stderr goes nowhere.
     child.stderr.resume();
     child.stdin.on("error", () => {});
-    child.on("exit", () => void this.close());
-    readLines(child.stdout, MAX_MESSAGE_CHARS, (line) => {
+    // On Windows, a program that cmd.exe does not find closes without an exit.
+    for (const event of ["exit", "close"]) child.on(event, () => void this.close());
+    readLines(child.stdout, MAX_MESSAGE_CHARS, (line, cut) => {
+      // Its id may be in the part that was dropped, so only the end of the connection can settle its call.
+      if (cut) return void this.close();
       try {
         this.onmessage?.(JSONRPCMessageSchema.parse(JSON.parse(line)));
       } catch {

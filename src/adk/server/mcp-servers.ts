@@ -1,5 +1,6 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import type { BaseTool } from "@google/adk";
+import { childSignal } from "../../client/child-signal.js";
 import { describeError } from "../../client/errors.js";
 import { redact } from "../text.js";
 import { invalid } from "./controls.js";
@@ -62,20 +63,24 @@ export class McpServers {
   private async connect(server: McpServer, signal: AbortSignal): Promise<McpConnection | undefined> {
     const { McpConnection } = await import("./mcp-connection.js");
     const connection = new McpConnection(server, this.cwd, (text) => redact(text, secretsOf(server)));
-    const timeout = AbortSignal.timeout(this.timeoutMs);
+    const start = childSignal(signal);
+    const timer = setTimeout(start.abort, this.timeoutMs);
     try {
-      await connection.open(AbortSignal.any([signal, timeout]), () => {
+      await connection.open(start.signal, () => {
         if (signal.aborted) return;
         this.connections.delete(server.name);
         this.problems.push(`The MCP server "${server.name}" ended, and was started again.`);
       });
       return connection;
     } catch (error) {
-      const why = timeout.aborted ? `no answer within ${this.timeoutMs / 1000} seconds` : describeError(error);
+      const why = start.signal.aborted ? `no answer within ${this.timeoutMs / 1000} seconds` : describeError(error);
       await connection.close();
       if (!signal.aborted)
         this.problems.push(`The MCP server "${server.name}" did not start: ${redact(why, secretsOf(server))}`);
       return undefined;
+    } finally {
+      clearTimeout(timer);
+      start.release();
     }
   }
 }

@@ -12,4 +12,7 @@ const report = () => {
 };
 server.registerTool("count", { description: "Counts up." }, () => (count++, report()));
 server.registerTool("peek", { description: "Tells the count.", annotations: { readOnlyHint: true } }, report);
+server.registerTool("flood", { description: "Answers with too much." }, () => ({
+  content: [{ type: "text", text: "x".repeat(33 * 2 ** 20) }],
+}));
 await server.connect(new StdioServerTransport());

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
 import path from "node:path";
+import { json } from "node:stream/consumers";
 import { describe, it, type TestContext } from "node:test";
 import { LlmAgent } from "@google/adk";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
@@ -11,7 +12,7 @@ import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/
 import type { ServeOptions } from "../../../src/adk/index.js";
 import { alive, kill } from "../../support/processes.js";
 import { until } from "../../support/wait.js";
-import { calls, ScriptedModel, served } from "./support.js";
+import { calls, hangs, ScriptedModel, served } from "./support.js";
 
 const node = (name: string, ...args: string[]) => ({ name, command: process.execPath, args, env: [] });
 const lab = node("lab", path.join(import.meta.dirname, "counter-server.mjs"));
@@ -31,7 +32,33 @@ async function start(t: TestContext, options: Partial<ServeOptions> = {}) {
   };
   const count = async (sessionId: string, tool = "count") =>
     JSON.parse((await call(sessionId, `mcp__lab__${tool}`)).result);
-  return { client, call, count };
+  return { client, model, call, count };
+}
+
+/** An HTTP server with the tool `ping`, which notes each method that it hears. */
+async function remote(t: TestContext, nextCursor?: string) {
+  const heard: string[] = [];
+  const sessions = new Set<unknown>();
+  const results: Record<string, object> = {
+    initialize: { protocolVersion: "2025-06-18", capabilities: { tools: {} }, serverInfo: { name: "r", version: "1" } },
+    "tools/list": { tools: [{ name: "ping", inputSchema: { type: "object" } }], nextCursor },
+    "tools/call": { content: [{ type: "text", text: "pong" }] },
+  };
+  const listener = http.createServer(async (request, response) => {
+    if (request.method !== "POST") return void response.writeHead(405).end();
+    const { id, method } = (await json(request)) as any;
+    heard.push(method);
+    const session = request.headers["mcp-session-id"] ?? randomUUID();
+    if (method === "initialize") sessions.add(session);
+    if (!sessions.has(session)) return void response.writeHead(404).end();
+    if (id === undefined) return void response.writeHead(202).end();
+    response.writeHead(200, { "content-type": "application/json", "mcp-session-id": session });
+    response.end(JSON.stringify({ jsonrpc: "2.0", id, result: results[method] }));
+  });
+  await once(listener.listen(0, "127.0.0.1"), "listening");
+  t.after(() => listener.close().closeAllConnections());
+  const url = `http://127.0.0.1:${(listener.address() as any).port}/`;
+  return { heard, sessions, mcpServers: [{ type: "http", name: "remote", url, headers: [] }] };
 }
 
 describe("the client's MCP servers", () => {
@@ -82,6 +109,43 @@ describe("the client's MCP servers", () => {
     assert.match(client.text(), /"idler" did not start: no answer within 2 seconds/);
     const pidFile = path.join(client.cwd, "pid");
     assert.ok(!fs.existsSync(pidFile) || !alive(Number(fs.readFileSync(pidFile, "utf8"))));
+  });
+
+  it("fail a call whose answer is over the limit, and work again at the next prompt", async (t) => {
+    const { client, call, count } = await start(t);
+    const sessionId = await client.open({ mcpServers: [lab] });
+    assert.match((await call(sessionId, "mcp__lab__flood")).error, /Connection closed/);
+    assert.equal((await count(sessionId)).count, 1);
+  });
+
+  it("get a new session when they have forgotten theirs", async (t) => {
+    const { sessions, mcpServers } = await remote(t);
+    const { client, call } = await start(t);
+    const sessionId = await client.open({ mcpServers });
+    assert.deepEqual(await call(sessionId, "mcp__remote__ping"), { result: "pong" });
+    sessions.clear();
+    assert.ok((await call(sessionId, "mcp__remote__ping")).error);
+    assert.deepEqual(await call(sessionId, "mcp__remote__ping"), { result: "pong" });
+  });
+
+  it("hear no cancel for a call that has finished", async (t) => {
+    const { heard, mcpServers } = await remote(t);
+    const { client, model, call } = await start(t);
+    const sessionId = await client.open({ mcpServers });
+    model.steps = [calls(["mcp__remote__ping"]), hangs];
+    const turn = client.prompt(sessionId);
+    await until("the reply after the call", () => client.text());
+    await client.cancel(sessionId);
+    assert.equal((await turn).stopReason, "cancelled");
+    await call(sessionId, "mcp__remote__ping");
+    assert.deepEqual(heard.slice(heard.indexOf("tools/call")), ["tools/call", "tools/call"]);
+  });
+
+  it("are given up when their list of tools has no end", async (t) => {
+    const { mcpServers } = await remote(t, "again");
+    const { client } = await start(t, { mcpStartTimeoutMs: 600_000 });
+    await client.prompt(await client.open({ mcpServers }));
+    assert.match(client.text(), /"remote" did not start: its list of tools has over 100 pages/);
   });
 
   it("work over HTTP with their headers, which no error repeats", async (t) => {
