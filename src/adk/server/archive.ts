@@ -1,3 +1,4 @@
+import { relative } from "node:path";
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import { createEvent, type BaseSessionService, type Event, type Session } from "@google/adk";
 import type { Args } from "../genai.js";
@@ -81,7 +82,7 @@ export class Archive {
       const state: SessionState =
         "acp:cwd" in listed.state ? listed.state : ((await this.find(listed.id, "state"))?.state ?? {});
       const folder = state["acp:cwd"];
-      if (folder === undefined || folder !== (cwd ?? folder)) continue;
+      if (folder === undefined || !isSameFolder(folder, cwd ?? folder)) continue;
       if (sessions.length === PAGE_SIZE) return { sessions, nextCursor };
       nextCursor = `${listed.lastUpdateTime}:${listed.id}`;
       sessions.push({
@@ -122,6 +123,11 @@ export class Archive {
     }
     return session;
   }
+}
+
+/** On Windows, VS Code writes a drive's letter in lower case, and a shell in upper case. */
+export function isSameFolder(a: string, b: string): boolean {
+  return relative(a, b) === "";
 }
 
 /** For an event that is appended again: its change would take the state back in time. */

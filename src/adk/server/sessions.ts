@@ -2,7 +2,7 @@ import { stat } from "node:fs/promises";
 import { isAbsolute, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import * as acp from "@agentclientprotocol/sdk/unstable";
-import type { SessionState, StoredSession } from "./archive.js";
+import { isSameFolder, type SessionState, type StoredSession } from "./archive.js";
 import { invalid, loadControls, type Controls } from "./controls.js";
 import { McpServers } from "./mcp-servers.js";
 import { OpenSession, type Server } from "./session.js";
@@ -40,7 +40,7 @@ export class Sessions {
     const stored = await this.server.archive.read(request.sessionId, replay ? "all" : "state");
     mustBeIdle(this.open.get(stored.id));
     const cwd = stored.state["acp:cwd"];
-    if (cwd !== undefined && cwd !== absolute(request.cwd)) throw invalid(`the session belongs to ${cwd}`);
+    if (cwd !== undefined && !isSameFolder(cwd, absolute(request.cwd))) throw invalid(`the session belongs to ${cwd}`);
     const setup = await this.prepare(request);
     const session = await this.attach(stored, setup);
     const moved = Object.entries(setup.roots).some(([key, value]) => !isDeepStrictEqual(stored.state[key], value));
@@ -52,9 +52,7 @@ export class Sessions {
   async fork(request: acp.ForkSessionRequest): Promise<acp.ForkSessionResponse> {
     if (request.cursorId != null) throw invalid("this agent announces no cursors");
     const source = await this.server.archive.read(request.sessionId, "all");
-    const { "acp:cwd": cwd, "acp:additionalDirectories": inherited } = source.state;
-    const additionalDirectories = request.additionalDirectories ?? (cwd === absolute(request.cwd) ? inherited : []);
-    const setup = await this.prepare({ ...request, additionalDirectories });
+    const setup = await this.prepare(request);
     const session = await this.attach(await this.server.archive.fork(source, setup.roots), setup);
     return { sessionId: session.id, ...this.greet(session) };
   }

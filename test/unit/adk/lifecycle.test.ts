@@ -92,7 +92,8 @@ for (const [store, service] of [
       );
       assert.deepEqual(
         seen,
-        [2, 2, 1].map((roots) => ["bold", "warm", true, roots]),
+        // Only the request that opens a session activates additional folders, also for a fork.
+        [2, 1, 1].map((roots) => ["bold", "warm", true, roots]),
       );
     });
 
