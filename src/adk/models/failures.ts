@@ -2,15 +2,19 @@
 import { describeError } from "../../client/errors.js";
 import { clip } from "../text.js";
 
-export const MAX_ATTEMPTS = 6;
+const MAX_ATTEMPTS = 6;
 const MAX_WAIT_MS = 60_000;
 const FIRST_WAIT_MS = 1000;
 
-const OVERFLOW =
-  /context.?(length|window|size)|prompt is too long|answered 413|exceeds? (the maximum number of tokens|token limit)/i;
+/** No status or code for this is common to the providers, and each has its own words. */
+const OVERFLOW = [
+  /context.?(length|window|size|limit)|answered 413/i,
+  /(prompt|input) is too long|maximum prompt length|reduce the length of the messages/i,
+  /exceeds? (the maximum number of tokens|token limit)|token count of \d+ exceeds/i,
+];
 /** An empty account, a spending cap and a quota of the day are answered with 429 too. Waiting mends none of them. */
 const OUT_OF_QUOTA = /insufficient_quota|credit_balance_exhausted|spend_limit|usage_limit|PerDay/;
-/** An error inside a stream has a type and no status. */
+/** An error inside a compatible server's stream may have a type and no status. */
 const PASSING_TYPES = /^(overloaded_error|rate_limit_error|api_error|server_error|rate_limit_exceeded)$/;
 const PASSING_CODES = /^(ECONNRESET|EPIPE|ETIMEDOUT|EAI_AGAIN|UND_ERR_(SOCKET|CONNECT_TIMEOUT))$/;
 
@@ -27,7 +31,7 @@ interface Failure {
 }
 
 export function isOverflow(message: string): boolean {
-  return OVERFLOW.test(message);
+  return OVERFLOW.some((words) => words.test(message));
 }
 
 /** How long to wait before the attempt after `attempt`, or undefined if another is of no use. */
@@ -41,7 +45,7 @@ export function retryDelay(error: unknown, attempt: number): number | undefined 
     responseBody,
     type = "",
   } = failure;
-  const text = `${message} ${responseBody}`;
+  const text = `${message} ${responseBody} ${type} ${String(failure.code)}`;
   const passing =
     [408, 409, 429].includes(status) ||
     status >= 500 ||

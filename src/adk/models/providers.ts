@@ -10,6 +10,12 @@ interface Connector {
   create(model: string, endpoint: Endpoint): Promise<BaseLlm>;
 }
 
+/**
+ * These refuse a history in which anything before one of their thoughts has changed, as it does with the mode, the
+ * date, AGENTS.md or a compaction. For later models, the library itself asks that such thoughts be dropped.
+ */
+const BINDS_THOUGHTS = /claude-((opus|sonnet)-5-5|fable-5-[12])(?!\d)/;
+
 export const CONNECTORS: Record<ProviderId, Connector> = {
   anthropic: {
     contextWindow: 200_000,
@@ -17,7 +23,10 @@ export const CONNECTORS: Record<ProviderId, Connector> = {
       const { createAnthropic } = await import("@ai-sdk/anthropic");
       // Anthropic's own tools take ANTHROPIC_BASE_URL without the version.
       const baseURL = url.replace(/(\/v1)?\/*$/, "/v1");
-      const providerOptions = { anthropic: { cacheControl: { type: "ephemeral" } } };
+      const thinking = BINDS_THOUGHTS.test(model)
+        ? { blockBinding: { prefixMismatchBehavior: "drop_block" } }
+        : undefined;
+      const providerOptions = { anthropic: { cacheControl: { type: "ephemeral" }, thinking } };
       return new AiSdkLlm(createAnthropic({ apiKey: key, baseURL })(model), {
         providerOptions,
         maxOutputTokens: 32_000,
@@ -52,10 +61,12 @@ class GeminiAt extends Gemini {
     model: string,
     private readonly endpoint: Endpoint,
   ) {
-    super({ model, apiKey: endpoint.key, vertexai: false });
+    // With GOOGLE_GENAI_USE_VERTEXAI set, ADK overrules `vertexai: false`, and demands a project and a location.
+    super({ model, apiKey: endpoint.key, project: "unused", location: "unused" });
+    Object.assign(this, { vertexai: false });
   }
 
-  override generateContentAsync(
+  override async *generateContentAsync(
     request: LlmRequest,
     stream?: boolean,
     signal?: AbortSignal,
@@ -63,10 +74,16 @@ class GeminiAt extends Gemini {
     // Older models refuse the setting.
     const thinkingConfig = /^(gemini-(1|2\.0)|gemma)/.test(this.model) ? undefined : { includeThoughts: true };
     const config = { thinkingConfig, ...request.config, httpOptions: { baseUrl: this.endpoint.url } };
-    return super.generateContentAsync(
-      { ...request, model: this.model, contents: forGemini(request.contents), config },
+    const contents = forGemini(request.contents);
+    let last: LlmResponse | undefined;
+    for await (last of super.generateContentAsync(
+      { ...request, model: this.model, contents, config },
       stream,
       signal,
-    );
+    )) {
+      yield last;
+    }
+    // ADK passes off the text of a stream that just ended as a whole reply.
+    if (!last?.finishReason && last?.content?.parts?.some(({ text }) => text)) throw new Error("The reply broke off.");
   }
 }

@@ -18,13 +18,15 @@ export function toMessages(request: LlmRequest, model: string): LanguageModelV4M
   const instruction = request.config?.systemInstruction;
   const messages: LanguageModelV4Message[] =
     typeof instruction === "string" ? [{ role: "system", content: instruction }] : [];
+  // Some servers have ids such as `functions.grep:0`. They want them back as they are, and Anthropic refuses them.
+  const idFor = (id: string): string => (model.startsWith("anthropic") ? id.replace(/[^\w-]/g, "_") : id);
   // ADK strips the ids that it made for Gemini's calls. Results come in the order of their calls.
   let unnamed: string[] = [];
   for (const [index, { role, parts = [] }] of request.contents.entries()) {
     if (role === "model") {
       unnamed = [];
       const newId = (): string => unnamed[unnamed.push(`call_${index}_${unnamed.length}`) - 1] ?? "";
-      const content = parts.flatMap((part) => assistantPart(part, model, newId));
+      const content = parts.flatMap((part) => assistantPart(part, model, (id) => idFor(id ?? newId())));
       if (content.some(({ type }) => type !== "reasoning")) messages.push({ role: "assistant", content });
       continue;
     }
@@ -32,7 +34,7 @@ export function toMessages(request: LlmRequest, model: string): LanguageModelV4M
       if (!functionResponse) return [];
       const { id = unnamed.shift() ?? "", name: toolName = "", response = {} } = functionResponse;
       const output = { type: response.error ? "error-text" : "text", value: textOf(response) || "(empty)" } as const;
-      return [{ type: "tool-result", toolCallId: id, toolName, output }];
+      return [{ type: "tool-result", toolCallId: idFor(id), toolName, output }];
     });
     if (results.length) messages.push({ role: "tool", content: results });
     const content = parts.flatMap(userPart);
@@ -49,7 +51,11 @@ function userPart({ text, inlineData }: Part): MessagePart<"user">[] {
   return [{ type: "text", text: `[An attachment of type ${mediaType}, which this model cannot read. Tell the user.]` }];
 }
 
-function assistantPart(part: Part, model: string, newId: () => string): MessagePart<"assistant">[] {
+function assistantPart(
+  part: Part,
+  model: string,
+  callId: (id: string | undefined) => string,
+): MessagePart<"assistant">[] {
   const { text = "", thought, functionCall: call } = part;
   const notes = part.partMetadata as ProviderNotes | undefined;
   const providerOptions = notes?.model === model ? notes.options : undefined;
@@ -57,7 +63,7 @@ function assistantPart(part: Part, model: string, newId: () => string): MessageP
     return [
       {
         type: "tool-call",
-        toolCallId: call.id ?? newId(),
+        toolCallId: callId(call.id),
         toolName: call.name ?? "",
         input: call.args ?? {},
         providerOptions,

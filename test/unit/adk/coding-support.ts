@@ -9,12 +9,14 @@ import { type ClientOptions, served } from "./support.js";
 /** A reply of an OpenAI-compatible server, with control over what aimock leaves to itself: headers, usage, a torn stream. */
 export interface Reply {
   text?: string;
-  call?: [name: string, args: object | string];
+  call?: [name: string, args: object | string, id?: string];
   finish?: string | null;
   usage?: object;
   status?: number;
   headers?: Record<string, string>;
   error?: object;
+  /** The stream's events, for another provider's format. */
+  events?: object[];
 }
 
 export async function startCoding(
@@ -34,15 +36,16 @@ export async function startCoding(
       status,
       headers,
       error,
+      events: own,
       finish = call ? "tool_calls" : "stop",
     } = replies.shift() ?? { text: "Done." };
     if (status) return void response.writeHead(status, headers).end(JSON.stringify({ error }));
     const args = typeof call?.[1] === "string" ? call[1] : JSON.stringify(call?.[1]);
     const delta = {
       content: text,
-      tool_calls: call && [{ index: 0, id: "call_0", function: { name: call[0], arguments: args } }],
+      tool_calls: call && [{ index: 0, id: call[2] ?? "call_0", function: { name: call[0], arguments: args } }],
     };
-    const events = [
+    const events = own ?? [
       { choices: [{ delta }] },
       ...(finish ? [{ choices: [{ delta: {}, finish_reason: finish }], usage }] : []),
     ];
@@ -55,6 +58,8 @@ export async function startCoding(
   const env = {
     GANGWAY_MODEL: "openai-compatible/m",
     OPENAI_BASE_URL: url,
+    ANTHROPIC_BASE_URL: url,
+    GOOGLE_GEMINI_BASE_URL: url,
     OPENAI_API_KEY: "sk-made-up",
     ...options.env,
   };

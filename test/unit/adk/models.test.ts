@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import path from "node:path";
-import { describe, it } from "node:test";
+import { describe, it, type TestContext } from "node:test";
 import { codingAgent } from "../../../src/adk/coding/agent.js";
-import { retryDelay } from "../../../src/adk/models/failures.js";
-import { configuredModels, endpointOf } from "../../../src/client/bundled-agent.js";
+import { isOverflow, retryDelay } from "../../../src/adk/models/failures.js";
+import { configuredModels, endpointOf, PROVIDERS } from "../../../src/client/bundled-agent.js";
 import { type ModelRequest, type Reply, startModel } from "../../support/model.js";
 import { scratch } from "../../support/scratch.js";
 import { until } from "../../support/wait.js";
@@ -30,6 +30,8 @@ describe("the built agent against aimock", () => {
       GANGWAY_MODELS: Object.keys(providers).join(),
       GEMINI_API_KEY: "made-up-1",
       GOOGLE_GEMINI_BASE_URL: model.url,
+      // Set for other tools, it must not take the key's place.
+      GOOGLE_GENAI_USE_VERTEXAI: "true",
       ANTHROPIC_API_KEY: "made-up-2",
       ANTHROPIC_BASE_URL: model.url,
       OPENAI_API_KEY: "made-up-3",
@@ -111,11 +113,39 @@ describe("a model's failures", () => {
       { statusCode: 400 },
       { statusCode: 429, responseBody: '{"error_code":"enforced_spend_limit_reached"}' },
       { statusCode: 429, responseBody: '{"code":"insufficient_quota"}' },
+      { statusCode: 429, code: "insufficient_quota", message: "From inside a stream" },
       { statusCode: 429, responseHeaders: { "retry-after": "3600" } },
       { cause: { code: "ECONNREFUSED" } },
     ]) {
       assert.equal(retryDelay(hopeless, 1), undefined);
     }
+  });
+
+  it("are known as overflows in each provider's words", () => {
+    const overflows = [
+      "prompt is too long: 208310 tokens > 200000 maximum",
+      "input length and `max_tokens` exceed context limit: 190000 + 32000 > 200000",
+      "Input is too long for requested model.",
+      "Your input exceeds the context window of this model.",
+      "The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).",
+      "Please reduce the length of the messages or completion.",
+      "This model's maximum prompt length is 131072 but the request contains 140000 tokens.",
+      "prompt token count of 130000 exceeds the limit of 128000",
+      "the request exceeds the available context size",
+    ];
+    assert.deepEqual([...overflows, "Rate limit reached for tokens per minute"].filter(isOverflow), overflows);
+  });
+
+  it("include a Gemini stream that ends without a reason, whose text stays", async (t) => {
+    const c = await startCoding(t, {}, { env: { GANGWAY_MODEL: "google/gemini-2.5-pro", GEMINI_API_KEY: "made-up" } });
+    const piece = (text: string, finishReason?: string) => ({
+      candidates: [{ content: { role: "model", parts: [{ text }] }, finishReason }],
+    });
+    c.replies.push({ events: [piece("Half")] }, { events: [piece(" and whole"), piece("", "STOP")] });
+    await assert.rejects(c.prompt(c.sessionId), /The reply broke off/);
+    assert.equal((await c.prompt(c.sessionId)).stopReason, "end_turn");
+    assert.equal(c.text(), "Half and whole");
+    assert.match(JSON.stringify(c.requests[1].contents), /Half/);
   });
 
   it("never repeat the key, pass for a whole reply, or run half a call", async (t) => {
@@ -132,6 +162,43 @@ describe("a model's failures", () => {
     await c.prompt(c.sessionId);
     const { used, cost } = c.of("usage_update").at(-1);
     assert.deepEqual([used, cost], [10, { amount: 0.5, currency: "USD" }]);
+  });
+});
+
+describe("a request to Anthropic", () => {
+  async function start(t: TestContext, models: string[]) {
+    const env = { ANTHROPIC_API_KEY: "made-up", GANGWAY_MODELS: models.map((model) => `anthropic/${model}`).join() };
+    const c = await startCoding(t, {}, { env });
+    const sentTo = async (model: string) => {
+      const choice = { sessionId: c.sessionId, configId: "model", value: `anthropic/${model}` };
+      await c.request("session/set_config_option", choice);
+      c.replies.push({ status: 400, error: { type: "invalid_request_error", message: "Seen" } });
+      await assert.rejects(c.prompt(c.sessionId), /answered 400/);
+      return c.requests.at(-1);
+    };
+    return { c, sentTo };
+  }
+
+  it("lets a model that binds its thoughts to the history drop them when that changes", async (t) => {
+    const models = [...PROVIDERS.anthropic.models, "claude-fable-5-1", "claude-opus-5-6"];
+    const { sentTo } = await start(t, models);
+    for (const model of models) {
+      const { thinking } = await sentTo(model);
+      const expected = model.includes("haiku") ? undefined : { prefix_mismatch_behavior: "drop_block" };
+      assert.deepEqual([model, thinking?.block_binding], [model, expected]);
+    }
+  });
+
+  it("has ids that it takes for another server's calls, which that server gets back unchanged", async (t) => {
+    const { c, sentTo } = await start(t, ["claude-haiku-4-5"]);
+    c.replies.push({ call: ["list_directory", {}, "functions.list_directory:0"] });
+    await c.prompt(c.sessionId);
+    assert.equal(c.requests.at(-1).messages.at(-1).tool_call_id, "functions.list_directory:0");
+    const blocks = (await sentTo("claude-haiku-4-5")).messages.flatMap(({ content }: any) => content);
+    assert.deepEqual(
+      blocks.flatMap((block: any) => block.id ?? block.tool_use_id ?? []),
+      ["functions_list_directory_0", "functions_list_directory_0"],
+    );
   });
 });
 
