@@ -1,4 +1,7 @@
+import { childSignal } from "../child-signal.js";
+
 const SILENCE_MS = 30_000;
+const MAX_REDIRECTS = 20;
 
 export interface Transfer {
   maxBytes: number;
@@ -20,15 +23,27 @@ export function isTamperProof(address: string, verified = false): boolean {
   return protocol === "https:" || (protocol === "http:" && (local || verified));
 }
 
+/** `fetch` would tell only the last address, and whoever can change one step of a redirect chooses all that follow. */
+async function follow(address: string, verified: boolean | undefined, signal: AbortSignal): Promise<Response> {
+  for (let next = address, steps = 0; steps <= MAX_REDIRECTS; steps++) {
+    const response = await fetch(next, { signal, redirect: "manual" });
+    const location = response.status >= 300 && response.status < 400 && response.headers.get("location");
+    if (!location) return response;
+    await response.body?.cancel();
+    next = new URL(location, next).href;
+    if (!isTamperProof(next, verified)) throw new Error("it redirects to an address that is not https");
+  }
+  throw new Error("it redirects too often");
+}
+
 /** Yields the body at `address`. A failure names the address and the cause. */
 export async function* download(address: string, transfer: Transfer): AsyncGenerator<Uint8Array> {
   const { maxBytes, signal, verified } = transfer;
-  const stop = new AbortController();
+  const stop = childSignal(signal);
   const silence = setTimeout(() => stop.abort(new Error("the server stopped answering")), SILENCE_MS);
   try {
     if (!isTamperProof(address, verified)) throw new Error("it is not an https address");
-    const response = await fetch(address, { signal: AbortSignal.any(signal ? [signal, stop.signal] : [stop.signal]) });
-    if (!isTamperProof(response.url, verified)) throw new Error("it redirects to an address that is not https");
+    const response = await follow(address, verified, stop.signal);
     if (!response.ok || !response.body) throw new Error(`the server answered ${response.status}`);
     const total = Number(response.headers.get("content-length")) || undefined;
     let received = 0;

@@ -3,9 +3,10 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
+import { text } from "node:stream/consumers";
 import { after, test } from "node:test";
 import { isNewer, parseIndex, platformName } from "../../../src/client/registry/catalog.js";
-import { isTamperProof } from "../../../src/client/registry/download.js";
+import { download, isTamperProof } from "../../../src/client/registry/download.js";
 import { Registry } from "../../../src/client/registry/registry.js";
 import { scratch, writeProgram } from "../../support/scratch.js";
 import { until } from "../../support/wait.js";
@@ -253,4 +254,18 @@ test("versions, platforms and addresses", () => {
     [true, true, false, false, false],
   );
   assert.ok(isTamperProof("http://a.invalid/x", true));
+});
+
+test("every step of a redirect must be tamper-proof, and there is an end to them", async () => {
+  const { server } = await setUp();
+  const redirect = (name: string, location: string) =>
+    server.serve(name, (response) => void response.writeHead(302, { location }).end());
+  const get = (address: string) => text(download(address, { maxBytes: 100 }));
+  const end = server.serve("/end", "arrived");
+  assert.equal(await get(redirect("/relative", "end")), "arrived");
+  // The same server, under a name that does not count as this machine's.
+  const open = redirect("/open", end).replace("127.0.0.1", "[::ffff:127.0.0.1]");
+  await assert.rejects(get(redirect("/first", open)), /redirects to an address that is not https/);
+  assert.ok(!server.requests.includes("/open"));
+  await assert.rejects(get(redirect("/loop", "loop")), /redirects too often/);
 });
