@@ -21,7 +21,7 @@ function visible(text: string): string {
     .replace(HIDDEN, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
-export const oneLine = (text: string): string => text.replace(/\s*\n\s*/g, " ⏎ ");
+export const oneLine = (text: string): string => text.replace(/\s+/g, (gap) => (gap.includes("\n") ? " ⏎ " : gap));
 
 export class Screen {
   private readonly colours = process.stderr.isTTY && process.stderr.hasColors();

@@ -1,9 +1,11 @@
 import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import type { BaseTool, Context } from "@google/adk";
 import * as z from "zod";
 import { Capability } from "../../client/bundled-agent.js";
+import { childSignal } from "../../client/child-signal.js";
 import { Command } from "../../terminals/command.js";
 import type { AcpSession } from "../server/options.js";
 import { clip, fenced } from "../text.js";
@@ -17,7 +19,7 @@ const LIVE_CHARS = 4000;
 const LIVE_INTERVAL_MS = 250;
 
 /** The program and arguments that take a command line. Without `--norc`, bash may read keys from the user's profile. */
-export const SHELL: readonly [string, ...string[]] =
+const SHELL: readonly [string, ...string[]] =
   process.platform === "win32"
     ? ["cmd.exe", "/d", "/s", "/c"]
     : existsSync("/bin/bash")
@@ -51,7 +53,9 @@ export function commandTool(session: AcpSession, keyVariables: readonly string[]
         ? await runInClient(session, command, keyVariables, context)
         : runHere(session, command, context);
       const seconds = Math.min(asked, MAX_SECONDS);
-      const status = await within(seconds * 1000, session.signal, running.exited);
+      const wait = childSignal(session.signal);
+      const timeUp = sleep(seconds * 1000, undefined, { signal: wait.signal }).catch(() => undefined);
+      const status = await Promise.race([running.exited, timeUp]).finally(wait.abort);
       if (!status) await running.kill();
       const { output, truncated } = await running.collect();
       const text =
@@ -71,20 +75,6 @@ export function commandTool(session: AcpSession, keyVariables: readonly string[]
   );
 }
 
-/** Undefined if the time ran out or the signal aborted first. */
-async function within<T>(ms: number, signal: AbortSignal, work: Promise<T>): Promise<T | undefined> {
-  let stop = (): void => {};
-  const stopped = new Promise<undefined>((resolve) => (stop = () => resolve(undefined)));
-  const timer = setTimeout(stop, signal.aborted ? 0 : ms);
-  signal.addEventListener("abort", stop);
-  try {
-    return await Promise.race([work, stopped]);
-  } finally {
-    clearTimeout(timer);
-    signal.removeEventListener("abort", stop);
-  }
-}
-
 async function runInClient(
   session: AcpSession,
   line: string,
@@ -99,13 +89,16 @@ async function runInClient(
   const { terminalId } = await client.request("terminal/create", request);
   const terminal = { sessionId, terminalId };
   session.showToolCall(context, { content: [{ type: "terminal", terminalId }] });
+  let released: Promise<unknown> | undefined;
+  const release = (): Promise<unknown> => (released ??= client.request("terminal/release", terminal).catch(() => {}));
   return {
-    exited: client.request("terminal/wait_for_exit", terminal),
+    // Releasing ends the command too, so that it does not run on with nobody waiting for it.
+    exited: client.request<acp.TerminalExitStatus>("terminal/wait_for_exit", terminal).catch(async (error: unknown) => {
+      await release();
+      throw error;
+    }),
     kill: () => client.request("terminal/kill", terminal).catch(() => {}),
-    collect: () =>
-      client
-        .request<acp.TerminalOutputResponse>("terminal/output", terminal)
-        .finally(() => client.request("terminal/release", terminal).catch(() => {})),
+    collect: () => client.request<acp.TerminalOutputResponse>("terminal/output", terminal).finally(release),
   };
 }
 

@@ -1,10 +1,10 @@
 import { readdir, readFile, stat } from "node:fs/promises";
 import { basename, dirname, join, relative, sep } from "node:path";
-import { createContext, Script } from "node:vm";
 import type { BaseTool } from "@google/adk";
 import ignore, { type Ignore } from "ignore";
 import picomatch from "picomatch";
 import * as z from "zod";
+import { withinTime } from "../../client/time-limit.js";
 import { defineTool, MAX_RESULT_CHARS } from "./tool.js";
 import { contains, MAX_FILE_BYTES, shortPath, type Workspace } from "./workspace.js";
 
@@ -56,10 +56,11 @@ export function searchTools(workspace: Workspace): BaseTool[] {
         ignore_case: z.boolean().optional(),
       },
       async (args) => {
-        const match = lineMatcher(new RegExp(args.pattern, args.ignore_case ? "i" : ""));
+        const pattern = new RegExp(args.pattern, args.ignore_case ? "i" : "");
         const found: string[] = [];
         for await (const files of search(workspace, args.path, args.glob)) {
-          for (const [file, line, text] of match(await Promise.all(files.map(readSearchable)))) {
+          const texts = await Promise.all(files.map(readSearchable));
+          for (const [file, line, text] of matching(() => matchLines(pattern, texts))) {
             found.push(`${shortPath(cwd, files[file] ?? "")}:${line}:${text}`);
           }
           if (found.length > MAX_MATCHES) break;
@@ -90,16 +91,16 @@ async function* search(
   const matches = picomatch(glob ?? "**", { dot: true });
   const byName = !glob?.includes("/");
   const deadline = Date.now() + SEARCH_MS;
-  let batch: string[] = [];
+  const isWanted = (file: string): boolean =>
+    byName ? matches(basename(file)) : matches(slashed(relative(start, file))) || matches(slashed(file));
+  const batch: string[] = [];
+  const wanted = (): string[] => matching(() => batch.splice(0).filter(isWanted));
   for await (const file of walk(start, await rulesAbove(start, roots))) {
     signal.throwIfAborted();
     if (Date.now() > deadline) throw new Error(`The search took over ${SEARCH_MS / 1000} seconds. Narrow its path.`);
-    const wanted = byName ? matches(basename(file)) : matches(slashed(relative(start, file))) || matches(slashed(file));
-    if (!wanted || batch.push(file) < FILES_AT_ONCE) continue;
-    yield batch;
-    batch = [];
+    if (batch.push(file) === FILES_AT_ONCE) yield wanted();
   }
-  yield batch;
+  yield wanted();
 }
 
 interface Rules {
@@ -155,27 +156,22 @@ async function readSearchable(file: string): Promise<string> {
 
 type Match = [file: number, line: number, text: string];
 
-/** Only a script's timeout can stop a pattern that backtracks without end, which would hang every session. */
-function lineMatcher(pattern: RegExp): (texts: string[]) => Match[] {
-  const script = new Script("run()");
-  const context = createContext({});
-  return (texts) => {
-    const matches: Match[] = [];
-    context.run = (): void => {
-      for (const [file, text] of texts.entries()) {
-        for (const [index, line] of (text ? text.replace(/\r?\n$/, "").split(/\r?\n/) : []).entries()) {
-          const at = line.search(pattern);
-          if (at < 0) continue;
-          const start = line.length > MAX_LINE_CHARS ? Math.max(0, at - MAX_LINE_CHARS / 3) : 0;
-          if (matches.push([file, index + 1, line.slice(start, start + MAX_LINE_CHARS)]) > MAX_MATCHES) return;
-        }
-      }
-    };
-    try {
-      script.runInContext(context, { timeout: MATCH_MS });
-    } catch {
-      throw new Error("The pattern takes too long to match. Make it simpler.");
+/** A glob or a regular expression that backtracks without end would hang every session. */
+function matching<T>(work: () => T[]): T[] {
+  const found = withinTime(MATCH_MS, work);
+  if (!found) throw new Error("The pattern takes too long to match. Make it simpler.");
+  return found;
+}
+
+function matchLines(pattern: RegExp, texts: string[]): Match[] {
+  const matches: Match[] = [];
+  for (const [file, text] of texts.entries()) {
+    for (const [index, line] of (text ? text.replace(/\r?\n$/, "").split(/\r?\n/) : []).entries()) {
+      const at = line.search(pattern);
+      if (at < 0) continue;
+      const start = line.length > MAX_LINE_CHARS ? Math.max(0, at - MAX_LINE_CHARS / 3) : 0;
+      if (matches.push([file, index + 1, line.slice(start, start + MAX_LINE_CHARS)]) > MAX_MATCHES) return matches;
     }
-    return matches;
-  };
+  }
+  return matches;
 }

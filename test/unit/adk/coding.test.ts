@@ -8,7 +8,7 @@ import { alive } from "../../support/processes.js";
 import { scratch } from "../../support/scratch.js";
 import { until } from "../../support/wait.js";
 import { startCoding } from "./coding-support.js";
-import { choose } from "./support.js";
+import { choose, type ClientOptions } from "./support.js";
 
 const disk = ({ cwd }: { cwd: string }, name: string) => fs.readFileSync(path.join(cwd, name), "utf8");
 
@@ -145,6 +145,11 @@ describe("the coding agent on its own", () => {
     assert.match(await c.use("grep", { pattern: "^(a+)+$" }), /takes too long/);
   });
 
+  it("stops a glob that backtracks without end", async (t) => {
+    const c = await startCoding(t, { ["a".repeat(100)]: "" });
+    assert.match(await c.use("glob", { pattern: `${"*a".repeat(20)}*b` }), /takes too long/);
+  });
+
   it("bounds its results, and explains bad calls", async (t) => {
     const c = await startCoding(t, {
       "long.txt": "line\n".repeat(5000),
@@ -241,6 +246,17 @@ describe("the coding agent in a client with files and terminals", () => {
     );
     await c.load(c.sessionId);
     assert.match(c.calls()[2].content[0].content.text, /green/);
+  });
+
+  it("releases a terminal whose exit it cannot wait for", async (t) => {
+    const released: string[] = [];
+    const register: ClientOptions["register"] = (app) =>
+      app
+        .onRequest("terminal/create", () => ({ terminalId: "t1" }))
+        .onRequest("terminal/release", ({ params }) => void released.push(params.terminalId));
+    const c = await startCoding(t, {}, { capabilities: { terminal: true }, register });
+    assert.match(await c.use("run_command", { command: "npm test" }), /Method not found/);
+    assert.deepEqual(released, ["t1"]);
   });
 });
 

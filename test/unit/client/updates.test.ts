@@ -5,7 +5,7 @@ import { test } from "node:test";
 import * as stable from "@agentclientprotocol/sdk";
 import fc from "fast-check";
 import { readSignInMethods } from "../../../src/client/auth-methods.js";
-import { formContent, readFields } from "../../../src/client/forms.js";
+import { formContent, formToCorrect, readFields } from "../../../src/client/forms.js";
 import { readOptions, replaceOptions } from "../../../src/client/options.js";
 import { readUpdate, UPDATE_KINDS } from "../../../src/client/updates.js";
 import { isStateEvent } from "../../../src/thread/events.js";
@@ -103,6 +103,21 @@ test("a form passes on only its own fields, with their own types", () => {
   assert.deepEqual(formContent(fields, { age: 3, pet: "cat", odd: "red", more: 1 }), { age: 3, pet: "cat" });
   assert.deepEqual(formContent(fields, { age: 1.5, pet: "dog" }), {});
   assert.throws(() => readFields({ properties, required: ["odd"] }), /"odd"/);
+});
+
+test("a form comes back with its entries when one breaks a pattern, unless the pattern is foreign or endless", () => {
+  const form = (pattern: string) =>
+    readFields({ properties: { code: { type: "string", pattern, description: "Yours" }, age: { type: "integer" } } });
+  assert.equal(formToCorrect(form("\\d"), { code: "x1y" }), undefined);
+  assert.deepEqual(
+    formToCorrect(form("\\d"), { code: "x", age: 3 })?.map(({ initial, description }) => [initial, description]),
+    [
+      ["x", "This must match \\d — Yours"],
+      [3, undefined],
+    ],
+  );
+  assert.equal(formToCorrect(form("(?P<digit>\\d)"), { code: "x" }), undefined);
+  assert.equal(formToCorrect(form("^(a+)+$"), { code: `${"a".repeat(80)}!` }), undefined);
 });
 
 test("a terminal sign-in appends its arguments, and the older form names its own program", () => {
