@@ -1,6 +1,7 @@
 import type { McpServer } from "@agentclientprotocol/sdk/unstable";
 import { describeError, needsSignIn } from "../client/errors.js";
 import { readOptions } from "../client/options.js";
+import { projectServerNames } from "../mcp/project-servers.js";
 import type { ConfigOption } from "../thread/state.js";
 import type { Link } from "./link.js";
 
@@ -29,7 +30,10 @@ export async function openSession(
   chat: { roots: readonly [string, ...string[]]; mcpServers: McpServer[]; hasTranscript: boolean },
 ): Promise<OpenedSession> {
   const [cwd, ...others] = chat.roots;
-  const extra = others.length && link.can("additionalDirectories") ? { additionalDirectories: others } : {};
+  const extra = {
+    additionalDirectories: others.length && link.can("additionalDirectories") ? others : undefined,
+    _meta: link.profile.withoutProjectServers?.(await projectServerNames(cwd)),
+  };
   const open = async (method: Method, sessionId?: string): Promise<ConfigOption[]> => {
     link.inbox.reset();
     const request = link.agent.request<unknown>(method, { sessionId, cwd, mcpServers: chat.mcpServers, ...extra });

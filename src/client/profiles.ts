@@ -14,8 +14,8 @@ export interface AgentProfile {
   dropsStdioMcp?: boolean;
   /** It waits for its MCP servers before it answers, so one that hangs would hold up the chat. */
   waitsForMcp?: boolean;
-  /** It reads the root `.mcp.json` itself. */
-  readsMcpJson?: boolean;
+  /** It starts the servers of `.mcp.json` itself, unasked. Returns the `_meta` of a session in which it does not. */
+  withoutProjectServers?: (names: string[]) => Record<string, unknown>;
   /** It starts no MCP server in a folder that it has not been told to trust. */
   mcpNeedsTrustedFolder?: boolean;
   /** It reports an expired login as an internal error with this `data.errorKind`. */
@@ -27,7 +27,8 @@ const PROFILES: Record<string, AgentProfile> = {
   "@agentclientprotocol/claude-agent-acp": {
     askingMode: "default", // It starts in `auto`, which edits unasked.
     authErrorKind: "authentication_failed",
-    readsMcpJson: true,
+    // By name, since `strictMcpConfig` would also drop the servers that the user has set up in Claude.
+    withoutProjectServers: (names) => ({ claudeCode: { options: { settings: { disabledMcpjsonServers: names } } } }),
     waitsForMcp: true, // At the first prompt.
   },
   "@agentclientprotocol/codex-acp": {
@@ -39,7 +40,12 @@ const PROFILES: Record<string, AgentProfile> = {
     waitsForMcp: true, // At `session/new`.
   },
   OpenCode: {
-    askingEnv: { OPENCODE_PERMISSION: '{"edit":"ask","bash":"ask"}' }, // Neither of its modes asks.
+    // Neither of its modes asks. Its last matching rule wins, and the user's must: so ours have keys of their own,
+    // which replace none of the user's, and are listed in `tools`, whose keys it puts first.
+    askingEnv: {
+      OPENCODE_PERMISSION: '{"edit*":"ask","bash*":"ask"}',
+      OPENCODE_CONFIG_CONTENT: '{"tools":{"edit*":true,"bash*":true},"permission":{"edit*":"ask","bash*":"ask"}}',
+    },
     waitsForMcp: true, // At `session/new`.
   },
   Copilot: {

@@ -11,8 +11,6 @@ export type Access = "all" | "registry" | "none";
 export interface Rules {
   access: Access;
   isOff(id: string): boolean;
-  /** The names of the servers that the agent finds by itself. */
-  agentsOwn: readonly string[];
 }
 
 export interface Listing {
@@ -36,7 +34,6 @@ export function catalog(configs: readonly Config[], rules: Rules, around: Surrou
     if (rules.access === "registry" && !(source.own && definition?.gallery)) {
       return "The setting chat.mcp.access allows only servers from the registry.";
     }
-    if (rules.agentsOwn.includes(name)) return "The agent reads a server of this name from .mcp.json itself.";
     if (rules.isOff(id)) return "Switched off.";
     if (definition?.disabled || definition?.enabled === false) return "Disabled in its file.";
     const winner = winners.get(name);

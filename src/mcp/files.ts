@@ -25,12 +25,3 @@ export async function readConfig(source: Source): Promise<Config> {
     return { source, entries: [], inputs: [], problem: { message: (error as Error).message } };
   }
 }
-
-/** The servers that an agent finds when it reads a `.mcp.json` itself, which it does as strict JSON. */
-export async function namesInStrictJson(file: string): Promise<string[]> {
-  try {
-    return Object.keys((JSON.parse(await readFile(file, "utf8")) as { mcpServers: object }).mcpServers);
-  } catch {
-    return [];
-  }
-}

@@ -99,6 +99,38 @@ for (const id of AGENTS) {
   });
 }
 
+for (const id of AGENTS) {
+  it(`${id} starts no server of .mcp.json that the user has switched off`, async (t) => {
+    const agent = t.agents.get(id)!;
+    const log = path.join(t.root, `${id}.unwanted.log`);
+    const only = (name: string) => JSON.stringify({ mcpServers: { [name]: lab({ LAB_LOG: log }) } });
+    writeFiles(t.root, { ".mcp.json": only("above"), "workspace/.mcp.json": only(`unwanted-${id}`) });
+    await t.chatWith(id);
+    await t.press(/^Switch Off$/);
+    const answersWithoutIt = async (say: string) => {
+      agent.script({ say });
+      await t.type("Hello.");
+      await t.shows(say, 120_000);
+      await t.idle();
+      assert.deepEqual(logOf(log), [], say);
+    };
+    await answersWithoutIt("In a new session.");
+    // It must be told again with each session.
+    if (id === "claude") {
+      await t.execute("gangway.restartAgent");
+      await answersWithoutIt("After a restart.");
+      const original = await t.chatId();
+      await t.execute("gangway.forkChat");
+      await until("the fork", async () => (await t.chatId()) !== original);
+      await answersWithoutIt("In a fork.");
+      await t.execute("gangway.closeChat");
+      await until("the original", async () => (await t.chatId()) === original);
+    }
+    writeFiles(t.root, { ".mcp.json": "{}" });
+    await t.closeChat();
+  });
+}
+
 for (const id of agentsAmong("gemini")) {
   it(`${id} starts no server in a folder that it does not trust, and the chat says so`, async (t) => {
     await t.chatWith("distrustful");

@@ -1,12 +1,10 @@
 // The MCP servers of one chat: from the files, through the user's decisions, to the agent.
-import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { McpServer } from "@agentclientprotocol/sdk/unstable";
 import * as vscode from "vscode";
 import type { ChatHandle, ConnectedAgent, ToolServers } from "../../chats/ports.js";
 import { catalog, placeOf, wireName, type Listing } from "../../mcp/catalog.js";
 import type { Config } from "../../mcp/config.js";
-import { namesInStrictJson } from "../../mcp/files.js";
 import { visible } from "../../mcp/resolve.js";
 import type { Server } from "../../mcp/server.js";
 import type { Vault } from "../../mcp/vault.js";
@@ -47,7 +45,7 @@ export class ChatServers implements ToolServers {
   private readonly reports: Reports;
   private delivery?: Delivery;
   /** What the agent was last given. Unset while a list is being made. */
-  private last?: { agent: ConnectedAgent; survey: Survey; outcomes: Map<string, Outcome>; digest: string };
+  private last?: { survey: Survey; outcomes: Map<string, Outcome>; digest: string };
   private changedMeanwhile = false;
 
   constructor(
@@ -65,7 +63,7 @@ export class ChatServers implements ToolServers {
     this.changedMeanwhile = false;
     this.reports.withdraw("changed");
 
-    const survey = await this.survey(agent);
+    const survey = await this.survey();
     const outcomes = new Map<string, Outcome>();
     const problems = problemsOf(survey);
     const broke = (listing: Listing, error: unknown): void => {
@@ -95,7 +93,7 @@ export class ChatServers implements ToolServers {
     const sent = [...survey.listings.map(({ id }) => id), EDITOR_ID].flatMap((id) => outcomes.get(id)?.sent ?? []);
     // A server that the user switched off when asked was still on in the survey.
     const kept = survey.listings.filter(({ id }) => outcomes.get(id)?.sent || !shared.decisions.isOff(id));
-    this.last = { agent, survey, outcomes, digest: digestOf({ ...survey, listings: kept }) };
+    this.last = { survey, outcomes, digest: digestOf({ ...survey, listings: kept }) };
     chat.show({ servers: { sent: sent.length, leftOut: outcomes.size - sent.length } });
     this.report(problems);
     if (agent.profile.mcpNeedsTrustedFolder && sent.length) this.explainSilence(delivery).catch(() => {});
@@ -107,14 +105,14 @@ export class ChatServers implements ToolServers {
   async compare(): Promise<void> {
     const { last } = this;
     if (!last) return void (this.changedMeanwhile = true);
-    const now = await this.survey(last.agent);
+    const now = await this.survey();
     if (this.last !== last) return;
     if (digestOf(now) === last.digest) this.reports.withdraw("changed");
     else this.reports.offerReconnect("changed", { title: "The MCP servers have changed" });
   }
 
   async rows(): Promise<Row[]> {
-    const { listings, editorLeftOut } = this.last?.survey ?? (await this.survey(undefined));
+    const { listings, editorLeftOut } = this.last?.survey ?? (await this.survey());
     const row = (id: string, leftOut: string | undefined): Pick<Row, "id" | "on" | "sent" | "status"> => {
       const { sent, status = leftOut ?? "Not sent yet." } = this.last?.outcomes.get(id) ?? {};
       const on = !this.shared.decisions.isOff(id) && !this.declined.has(id);
@@ -144,13 +142,9 @@ export class ChatServers implements ToolServers {
     );
   }
 
-  private async survey(agent: ConnectedAgent | undefined): Promise<Survey> {
-    const [cwd] = this.chat.roots;
-    const configs = await readConfigs(this.shared.context, cwd);
-    const portable = configs.find(({ source }) => source.file === path.join(cwd, ".mcp.json"));
-    const readsIt = agent?.profile.readsMcpJson && portable?.entries.length;
-    const agentsOwn = readsIt ? await namesInStrictJson(portable.source.file) : [];
-    const rules = { access: access(), isOff: (id: string) => this.shared.decisions.isOff(id), agentsOwn };
+  private async survey(): Promise<Survey> {
+    const configs = await readConfigs(this.shared.context, this.chat.roots[0]);
+    const rules = { access: access(), isOff: (id: string) => this.shared.decisions.isOff(id) };
     const listings = await catalog(configs, rules, surroundings());
     for (const { source } of configs) this.shared.watch(source.file);
     for (const { prepared } of listings) if (prepared?.envFile) this.shared.watch(prepared.envFile);

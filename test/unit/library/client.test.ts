@@ -236,7 +236,7 @@ describe("gangway/client", { concurrency: 4 }, () => {
     const { agent, cwd } = played(t, introducing("OpenCode"));
     const args = ["-c", 'echo "$OPENCODE_PERMISSION" > seen; exec "$0"', agent.command];
     await (await AgentSession.open({ cwd, agent: { command: "sh", args } })).close();
-    assert.match(readFileSync(path.join(cwd, "seen"), "utf8"), /"edit":"ask"/);
+    assert.match(readFileSync(path.join(cwd, "seen"), "utf8"), /"edit\*":"ask"/);
   });
 
   test("a session can be continued after signing in, without its history in the answer", async (t) => {

@@ -5,7 +5,8 @@ import { describe, test } from "node:test";
 import fc from "fast-check";
 import { catalog, MAX_SERVERS, wireName, type Listing, type Rules } from "../../../src/mcp/catalog.js";
 import { parseConfig, type Format, type Source } from "../../../src/mcp/config.js";
-import { MAX_FILE_BYTES, namesInStrictJson, readConfig } from "../../../src/mcp/files.js";
+import { projectServerNames } from "../../../src/mcp/project-servers.js";
+import { MAX_FILE_BYTES, readConfig } from "../../../src/mcp/files.js";
 import { gatewayTransport, needsBridge } from "../../../src/mcp/routes.js";
 import type { LocalServer } from "../../../src/mcp/server.js";
 import { expand, type Scope } from "../../../src/mcp/variables.js";
@@ -20,7 +21,7 @@ const around = {
   folders: [{ name: "app", path: folder }],
   setting: (key: string) => ({ "editor.tabSize": 4 })[key],
 };
-const OPEN: Rules = { access: "all", isOff: () => false, agentsOwn: [] };
+const OPEN: Rules = { access: "all", isOff: () => false };
 const SEEDED = { seed: 5, numRuns: 300 };
 
 const source = (format: Format = "vscode", label = "mcp.json", own = false): Source => ({
@@ -257,16 +258,22 @@ describe("the catalog", () => {
     assert.deepEqual(await sent({ isOff: (id) => id.endsWith("first#a") }), ["profile a", "profile b", "profile c"]);
   });
 
-  test("honours chat.mcp.access and what the agent reads itself", async () => {
+  test("honours chat.mcp.access", async () => {
     assert.deepEqual(await sent({ access: "none" }), []);
     assert.deepEqual(
       await sent({ access: "registry" }, [config("first", { d: { ...entry, gallery: true } }), ...configs]),
       ["profile c"],
     );
-    assert.deepEqual(await sent({ agentsOwn: ["a"] }), ["profile b", "profile c"]);
-    writeFiles(folder, { strict: '{"mcpServers":{"a":{}}}', loose: '{"mcpServers":{"a":{},}}' });
-    assert.deepEqual(await namesInStrictJson(path.join(folder, "strict")), ["a"]);
-    assert.deepEqual(await namesInStrictJson(path.join(folder, "loose")), []);
+  });
+
+  test("knows the servers that an agent would find by itself, in its folder and above", async () => {
+    const root = scratch({
+      ".mcp.json": `\ufeff{"mcpServers":{"above":{}}}${" ".repeat(MAX_FILE_BYTES)}`,
+      "broken/.mcp.json": "{",
+      "broken/work/.mcp.json": '{"mcpServers":{"own":{},"__proto__":{}}}',
+    });
+    const names = await projectServerNames(path.join(root, "broken/work"));
+    assert.deepEqual(names.slice(0, 3), ["own", "__proto__", "above"]);
   });
 
   test("has a limit", async () => {
