@@ -10,6 +10,8 @@ export interface Credentials {
   redirectUrl: string;
   client?: OAuthClientInformationMixed;
   tokens?: OAuthTokens;
+  /** The scopes that were asked for, which a later sign-in for more must ask for again. */
+  scope?: string;
 }
 
 export interface SignInUser {
@@ -50,10 +52,10 @@ export class Account {
       },
       ...(this.server.type === "http" && { method: "POST", body: '{"jsonrpc":"2.0","id":0,"method":"ping"}' }),
       redirect: "manual",
-      signal: AbortSignal.any([this.signal, AbortSignal.timeout(PROBE_MS)]),
+      signal: AbortSignal.timeout(PROBE_MS),
     }).catch(() => undefined);
     await refusal?.body?.cancel();
-    if (refusal?.status !== 401) return false;
+    if (refusal?.status !== 401 || this.signal.aborted) return false;
     await this.signIn(refusal);
     return this.isSignedIn();
   }
@@ -115,7 +117,8 @@ export class Account {
       // The user may have signed in from another chat meanwhile.
       if (this.refused || (await this.token()) !== before) return;
       const { signIn } = await import("./oauth.js");
-      const credentials = await signIn(this.server, refusal, this.user, this.signal);
+      const scope = (await this.vault.get<Credentials>(this.owner))?.scope;
+      const credentials = await signIn(this.server, refusal, scope, this.user, this.signal);
       if (credentials) await this.vault.set(this.owner, credentials);
     };
     return (this.signingIn ??= run().finally(() => (this.signingIn = undefined)));

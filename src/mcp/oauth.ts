@@ -1,7 +1,12 @@
 // OAuth through the MCP SDK, which does discovery, registration, PKCE and the exchange.
 import { randomBytes } from "node:crypto";
 import { createServer } from "node:http";
-import { auth, extractWWWAuthenticateParams, type OAuthClientProvider } from "@modelcontextprotocol/sdk/client/auth.js";
+import {
+  auth,
+  extractWWWAuthenticateParams,
+  type OAuthClientProvider,
+  type OAuthDiscoveryState,
+} from "@modelcontextprotocol/sdk/client/auth.js";
 import type { Credentials, SignInUser } from "./account.js";
 import { isForeign, isSecret, listen } from "./loopback.js";
 import type { RemoteServer } from "./server.js";
@@ -16,20 +21,23 @@ export async function refresh(server: RemoteServer, refusal: Response, stored: C
   return flow.credentials;
 }
 
-/** Resolves to undefined if the user gives up. */
+/** Resolves to undefined if the user gives up. `scope` is that of the last sign-in. */
 export async function signIn(
   server: RemoteServer,
   refusal: Response,
+  scope: string | undefined,
   user: SignInUser,
   signal: AbortSignal,
 ): Promise<Credentials | undefined> {
-  const done = new AbortController();
-  const during = AbortSignal.any([signal, done.signal]);
+  signal.throwIfAborted();
+  const attempt = new AbortController();
+  const during = attempt.signal;
+  signal.addEventListener("abort", () => attempt.abort(), { signal: during });
   try {
     const listener = createServer();
     const port = await listen(listener, PREFERRED_PORT, during).catch(() => listen(listener, 0, during));
     const redirectUrl = await user.reachable(`http://127.0.0.1:${port}/`);
-    const flow = new Flow(server, refusal, { redirectUrl });
+    const flow = new Flow(server, refusal, { redirectUrl, scope });
     const returned = new Promise<URLSearchParams>((resolve) => {
       listener.on("request", (request, response) => {
         const query = new URLSearchParams(request.url?.split("?").slice(1).join("?"));
@@ -44,17 +52,15 @@ export async function signIn(
     });
 
     const page = await flow.run();
-    if (page?.protocol !== "https:" && !/^http:\/\/(127\.0\.0\.1|localhost|\[::1\])[:/]/.test(String(page))) {
-      throw new Error("Its sign-in page is not served over HTTPS.");
-    }
     const query = await Promise.race([returned, user.visit(String(page), during)]);
     if (!query) return undefined;
+    flow.checkIssuer(query.get("iss"));
     const code = query.get("code");
     if (!code) throw new Error(`The sign-in was refused: ${query.get("error_description") ?? query.get("error")}`);
     await flow.run(code);
-    return flow.credentials;
+    return { ...flow.credentials, scope: page?.searchParams.get("scope") ?? undefined };
   } finally {
-    done.abort();
+    attempt.abort();
   }
 }
 
@@ -63,6 +69,7 @@ class Flow {
   readonly state = randomBytes(32).toString("base64url");
   private readonly provider: OAuthClientProvider;
   private page?: URL;
+  private discovered?: OAuthDiscoveryState;
 
   constructor(
     private readonly server: RemoteServer,
@@ -70,15 +77,21 @@ class Flow {
     readonly credentials: Credentials,
   ) {
     let verifier = "";
+    const clientMetadata = {
+      client_name: "Gangway",
+      // Without it, OpenID providers refuse a redirect to loopback.
+      application_type: "native",
+      redirect_uris: [credentials.redirectUrl],
+      grant_types: ["authorization_code", "refresh_token"],
+      response_types: ["code"],
+      token_endpoint_auth_method: "none",
+    };
     this.provider = {
       redirectUrl: credentials.redirectUrl,
-      clientMetadata: {
-        client_name: "Gangway",
-        redirect_uris: [credentials.redirectUrl],
-        grant_types: ["authorization_code", "refresh_token"],
-        response_types: ["code"],
-        token_endpoint_auth_method: "none",
-      },
+      clientMetadata,
+      // Kept, so that the code goes to the server that issued it, whatever a second discovery would say.
+      discoveryState: () => this.discovered,
+      saveDiscoveryState: (discovered) => void (this.discovered = vetted(discovered)),
       state: () => this.state,
       clientInformation: () => credentials.client ?? (server.clientId ? { client_id: server.clientId } : undefined),
       saveClientInformation: (client) => void (credentials.client = client),
@@ -97,13 +110,36 @@ class Flow {
   /** Resolves to the page that the user must visit, if there is one. */
   async run(authorizationCode?: string): Promise<URL | undefined> {
     const { resourceMetadataUrl, scope } = extractWWWAuthenticateParams(this.refusal);
+    const scopes = new Set(scope && `${this.credentials.scope ?? ""} ${scope}`.split(" "));
     await auth(this.provider, {
       serverUrl: this.server.url,
       resourceMetadataUrl,
-      scope,
+      scope: [...scopes].filter(Boolean).join(" "),
       authorizationCode,
       fetchFn: (url, init) => fetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_MS) }),
     });
     return this.page;
   }
+
+  /** The answer must come from the authorization server that the user was sent to (RFC 9207). */
+  checkIssuer(issuer: string | null): void {
+    const metadata: Record<string, unknown> = this.discovered?.authorizationServerMetadata ?? {};
+    if (issuer === null ? metadata.authorization_response_iss_parameter_supported : issuer !== metadata.issuer) {
+      throw new Error("The answer to the sign-in did not come from its authorization server.");
+    }
+  }
+}
+
+/** What the MCP specification demands of an authorization server, and the SDK lets pass. */
+function vetted(discovered: OAuthDiscoveryState): OAuthDiscoveryState {
+  const { authorizationServerUrl, authorizationServerMetadata: metadata } = discovered;
+  if (!metadata?.code_challenge_methods_supported) throw new Error("Its authorization server does not offer PKCE.");
+  const { authorization_endpoint, token_endpoint, registration_endpoint = token_endpoint } = metadata;
+  const endpoints = [authorizationServerUrl, authorization_endpoint, token_endpoint, registration_endpoint];
+  if (!endpoints.every((url) => isPrivate(new URL(url)))) throw new Error("Its sign-in is not served over HTTPS.");
+  return discovered;
+}
+
+function isPrivate({ protocol, hostname }: URL): boolean {
+  return protocol === "https:" || (protocol === "http:" && ["127.0.0.1", "localhost", "[::1]"].includes(hostname));
 }

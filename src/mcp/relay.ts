@@ -1,7 +1,7 @@
 // Passes one MCP session between an agent and a server, and keeps a slow or dead server from holding up the agent.
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage, JSONRPCRequest, RequestId, Result } from "@modelcontextprotocol/sdk/types.js";
-import { Failure, type Upstream } from "./transports.js";
+import { Failure, SessionExpired, type Upstream } from "./transports.js";
 
 export const PATIENCE_MS = 5000;
 /** After this many failures in a row, a server is not started again in its session. */
@@ -35,6 +35,8 @@ export class Relay {
   /** The agent's open requests, with the deadlines of those that are lists. */
   private readonly pending = new Map<RequestId, NodeJS.Timeout | undefined>();
   private readonly overdue = new Set<RequestId>();
+  /** The server's open requests. */
+  private readonly asked = new Set<RequestId | undefined>();
   private failures = 0;
   private lastFailure = "";
   private timer?: NodeJS.Timeout;
@@ -48,7 +50,7 @@ export class Relay {
   }
 
   private fromAgent(message: JSONRPCMessage): void {
-    if (!("method" in message)) return this.toServer(message);
+    if (!("method" in message)) return this.asked.delete(message.id) ? this.toServer(message) : undefined;
     if ("id" in message) return this.request(message);
     if (message.method === "notifications/cancelled") this.settle(message.params?.requestId as RequestId);
     // The relay sends its own, since it may have to shake hands again.
@@ -93,7 +95,11 @@ export class Relay {
   }
 
   private fromServer(message: JSONRPCMessage): void {
-    if ("method" in message) return this.toAgent(message);
+    if ("method" in message) {
+      if ("id" in message) this.asked.add(message.id);
+      if (message.method === "notifications/cancelled") this.asked.delete(message.params?.requestId as RequestId);
+      return this.toAgent(message);
+    }
     if (message.id === undefined) return;
     if (this.state === "starting" && message.id === this.hello?.id) {
       if (!("result" in message)) return this.fail(new Failure(`It refused the handshake: ${message.error?.message}`));
@@ -187,6 +193,10 @@ export class Relay {
     this.overdue.clear();
     clearTimeout(this.timer);
     for (const id of this.pending.keys()) this.settle(id);
+    // Otherwise the agent would go on sampling, or asking the user, for a server that is gone.
+    for (const requestId of this.asked)
+      this.toAgent({ jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId } });
+    this.asked.clear();
     server?.close().catch(() => {});
   }
 
@@ -228,8 +238,6 @@ export class Relay {
     this.toAgent({ jsonrpc: "2.0", id, error: { code, message } });
   }
 }
-
-export class SessionExpired extends Error {}
 
 function toFailure(error: unknown): Failure {
   if (error instanceof Failure) return error;

@@ -7,9 +7,8 @@ import { SSEClientTransport, SseError } from "@modelcontextprotocol/sdk/client/s
 import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
-import { SessionExpired } from "./relay.js";
 import { isSocketUrl, type RemoteServer } from "./server.js";
-import type { Upstream } from "./transports.js";
+import { SessionExpired, type Upstream } from "./transports.js";
 
 const GOODBYE_MS = 1000;
 

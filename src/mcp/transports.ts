@@ -29,6 +29,8 @@ export class Failure extends Error {
   }
 }
 
+export class SessionExpired extends Error {}
+
 export class LineTransport implements Upstream {
   onmessage?: (message: JSONRPCMessage) => void;
   onclose?: () => void;

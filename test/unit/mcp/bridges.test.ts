@@ -172,6 +172,17 @@ describe("a bridged server", () => {
     assert.equal(logOf(log).filter(({ pid }) => pid).length, 4);
   });
 
+  test("that crashes takes back what it had asked of the agent", async (t) => {
+    const client = new Client({ name: "test", version: "1" }, { capabilities: { roots: {} } });
+    let question: AbortSignal | undefined;
+    client.setRequestHandler(ListRootsRequestSchema, (_, { signal }) => ((question = signal), new Promise(() => {})));
+    await (await bridge(t, local([LAB]), "stdio")).open(client);
+    const asking = assert.rejects(call(client, "ask"), /exited with code 3/);
+    await until("the question", () => question);
+    await Promise.all([asking, assert.rejects(call(client, "crash"))]);
+    await until("the question to be withdrawn", () => question?.aborted);
+  });
+
   test("that hangs is stood in for, and is killed although it ignores the request to end", async (t) => {
     const log = newLog();
     const { open, end, events } = await bridge(t, local([LAB, "hang"], { LAB_LOG: log }), "stdio", { patienceMs: 50 });
@@ -266,7 +277,7 @@ test("the gateway needs its secret, and refuses foreign hosts and origins", asyn
 });
 
 describe("OAuth", () => {
-  function user(agrees: boolean) {
+  function user(agrees: boolean, addedToAnswer = "") {
     const stored = new Map<string, string>();
     const vault = new Vault({
       get: async (key) => stored.get(key),
@@ -275,18 +286,21 @@ describe("OAuth", () => {
       keys: async () => [...stored.keys()],
     });
     const counts = { asked: 0 };
+    const scopes: unknown[] = [];
     const browser: SignInUser = {
       agrees: async () => (counts.asked++, agrees),
       reachable: async (url) => url,
       async visit(url, signal) {
         const callback = new URL(url).searchParams.get("redirect_uri");
         assert.equal((await fetch(`${callback}?code=x&state=wrong`)).status, 403);
-        await (await fetch(url)).text();
+        scopes.push(new URL(url).searchParams.get("scope"));
+        const answer = (await fetch(url, { redirect: "manual" })).headers.get("location");
+        await (await fetch(answer + addedToAnswer)).text();
         if (!signal.aborted) await once(signal, "abort");
       },
     };
     const account = (url: string) => new Account(remote("http", url), vault, browser, new AbortController().signal);
-    return { stored, vault, counts, account };
+    return { stored, vault, counts, scopes, account };
   }
 
   test("signs in once, refreshes an expired token for all chats, and asks again when it is revoked", async (t) => {
@@ -308,6 +322,36 @@ describe("OAuth", () => {
     assert.equal(counts.asked, 2);
   });
 
+  test("asks for the scopes that it had, along with one that is lacking", async (t) => {
+    const { url, provider, close } = await oauthServer();
+    t.after(close);
+    const { scopes, account } = user(true);
+    const send = account(url).fetcher(() => {});
+    for (provider.lacking of ["read", "write"]) await (await send(url, { method: "POST" })).text();
+    assert.deepEqual(scopes, ["read", "read write"]);
+  });
+
+  const UNSAFE: [string, object, string, RegExp][] = [
+    ["does not offer PKCE", { code_challenge_methods_supported: undefined }, "", /does not offer PKCE/],
+    ["takes codes without HTTPS", { token_endpoint: "ftp://127.0.0.1/token" }, "", /not served over HTTPS/],
+    ["answers in another's name", {}, "&iss=other", /did not come from/],
+    ["leaves out the name it promised", { authorization_response_iss_parameter_supported: true }, "", /did not come/],
+  ];
+  for (const [fault, metadata, addedToAnswer, reason] of UNSAFE) {
+    test(`takes no token from an authorization server that ${fault}`, async (t) => {
+      const { url, provider, close } = await oauthServer(metadata);
+      t.after(close);
+      await assert.rejects(user(true, addedToAnswer).account(url).probe(), reason);
+      assert.equal(provider.access.size, 0);
+    });
+  }
+
+  test("takes an answer that names its authorization server", async (t) => {
+    const { url, close } = await oauthServer({ issuer: "ours", authorization_response_iss_parameter_supported: true });
+    t.after(close);
+    assert.equal(await user(true, "&iss=ours").account(url).probe(), true);
+  });
+
   test("a refusal registers nothing, stores nothing and is not asked about again", async (t) => {
     const { url, provider, close } = await oauthServer();
     t.after(close);
@@ -315,7 +359,7 @@ describe("OAuth", () => {
     const { open, failures } = await bridge(t, remote("http", url), "http", { account: account(url) });
     await open();
     await open();
-    await until("the failures", () => failures.length === 2);
+    await until("the failures", () => failures.length >= 2);
     assert.match(failures[0]!.message, /401/);
     assert.deepEqual([counts.asked, stored.size, (provider.clientsStore as any).clients.size], [1, 0, 0]);
   });

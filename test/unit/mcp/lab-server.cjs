@@ -17,6 +17,7 @@ const tools = {
   describe: () => text(JSON.stringify({ cwd: process.cwd(), args: process.argv.slice(2), env: process.env })),
   big: ({ size }) => text("x".repeat(size)),
   stall: () => undefined,
+  ask: () => void send({ id: "question", method: "roots/list" }),
   crash,
 };
 const inputSchema = { type: "object", properties: { name: { type: "string" }, size: { type: "number" } } };
@@ -41,7 +42,7 @@ function serve() {
     .on("line", (line) => {
       const { id, method, params } = JSON.parse(line);
       log({ id, method, params });
-      if (id === undefined) return;
+      if (id === undefined || !method) return;
       if (!methods[method]) return send({ id, error: { code: -32601, message: "Method not found" } });
       const result = methods[method](params);
       if (result) send({ id, result });

@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import { DemoInMemoryAuthProvider } from "@modelcontextprotocol/sdk/examples/server/demoInMemoryOAuthProvider.js";
 import { InvalidGrantError, InvalidTokenError } from "@modelcontextprotocol/sdk/server/auth/errors.js";
 import { requireBearerAuth } from "@modelcontextprotocol/sdk/server/auth/middleware/bearerAuth.js";
-import { mcpAuthRouter } from "@modelcontextprotocol/sdk/server/auth/router.js";
+import { createOAuthMetadata, mcpAuthRouter } from "@modelcontextprotocol/sdk/server/auth/router.js";
 import { createMcpExpressApp } from "@modelcontextprotocol/sdk/server/express.js";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
@@ -14,6 +14,8 @@ class Provider extends DemoInMemoryAuthProvider {
   readonly access = new Set<string>();
   /** Each is good for one use. */
   readonly refresh = new Set<string>();
+  /** The scope for want of which the next request is refused. */
+  lacking?: string;
 
   override async exchangeAuthorizationCode(...args: Parameters<DemoInMemoryAuthProvider["exchangeAuthorizationCode"]>) {
     await super.exchangeAuthorizationCode(...args);
@@ -38,16 +40,26 @@ class Provider extends DemoInMemoryAuthProvider {
   }
 }
 
-export async function oauthServer() {
+/** `metadata` replaces fields of what the authorization server says of itself. */
+export async function oauthServer(metadata: object = {}) {
   const app = createMcpExpressApp();
   const listener = app.listen(0, "127.0.0.1");
   await once(listener, "listening");
   const issuerUrl = new URL(`http://127.0.0.1:${(listener.address() as AddressInfo).port}`);
   const url = new URL("/mcp", issuerUrl);
   const provider = new Provider((resource) => resource?.href === url.href);
+  app.get("/.well-known/oauth-authorization-server", (_: unknown, response: any) =>
+    response.json({ ...createOAuthMetadata({ provider, issuerUrl }), ...metadata }),
+  );
   app.use(mcpAuthRouter({ provider, issuerUrl, resourceServerUrl: url }));
 
   const resourceMetadataUrl = new URL("/.well-known/oauth-protected-resource/mcp", issuerUrl).href;
+  app.post("/mcp", (_: unknown, response: any, next: () => void) => {
+    const { lacking } = provider;
+    provider.lacking = undefined;
+    if (!lacking) return next();
+    response.writeHead(403, { "www-authenticate": `Bearer error="insufficient_scope", scope="${lacking}"` }).end();
+  });
   app.all(
     "/mcp",
     requireBearerAuth({ verifier: provider, resourceMetadataUrl }),
