@@ -4,7 +4,7 @@ import { build } from "./notices.js";
 
 const SDK = "@agentclientprotocol/sdk";
 
-/** What New Agent copies. The plain agent gets the SDK in one file, so that it runs before any install. */
+/** The export thread, and what New Agent copies. The plain agent gets the SDK in one file, to run before any install. */
 export async function bundleWorkbench(): Promise<void> {
   await cp("examples/new-agent", "dist/scaffolds", { recursive: true });
   const { dependencies, peerDependencies } = JSON.parse(await readFile("package.json", "utf8")) as Record<
@@ -23,5 +23,11 @@ export async function bundleWorkbench(): Promise<void> {
     manifest("sdk-copy", { name: SDK, version: "0.0.0", exports: "./index.js" }),
     cp(`node_modules/${SDK}/LICENSE`, "dist/scaffolds/sdk-copy/LICENSE"),
     build({ ...FOR_NODE, entryPoints: [SDK], outfile: "dist/scaffolds/sdk-copy/index.js", format: "esm" }),
+    build({
+      ...FOR_NODE,
+      entryPoints: ["src/inspect/trace-worker.ts"],
+      outfile: "dist/trace-worker.cjs",
+      format: "cjs",
+    }),
   ]);
 }

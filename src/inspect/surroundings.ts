@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { parse } from "dotenv";
 import type { AgentLaunch } from "../client/launch.js";
@@ -8,12 +8,14 @@ import type { Surroundings } from "./redact.js";
 export function surroundingsOf({ args = [], env = {} }: AgentLaunch, cwd: string): Surroundings {
   const folders = [cwd, ...args.filter((arg) => isAbsolute(arg)).map(dirname)];
   const variables = [env, ...folders.map(dotenvIn)].flatMap((each) => Object.entries(each));
-  return { args, variables, inherited: process.env };
+  return { args, variables, inherited: { ...process.env } };
 }
 
 function dotenvIn(folder: string): Record<string, string> {
+  const file = join(folder, ".env");
   try {
-    return parse(readFileSync(join(folder, ".env")));
+    // Password managers serve it as a pipe, which would block until they answer.
+    return statSync(file).isFile() ? parse(readFileSync(file)) : {};
   } catch {
     return {};
   }
