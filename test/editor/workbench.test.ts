@@ -16,9 +16,16 @@ const agents = {
   other: { command: "inspected-agent", debugConfiguration: "Attach to it" },
 };
 
+/** Otherwise a session's start may take the keys from the prompt box. */
+const QUIET_DEBUGGER = { "debug.openDebug": "neverOpen", "debug.internalConsoleOptions": "neverOpen" };
+
 const it = sharing(async () => {
   const builtins = ["json", "json-language-features", "ms-vscode.js-debug"];
-  const t = await openChat({ settings: { "gangway.agents": agents }, builtins, files: { "src/agent.py": "" } });
+  const t = await openChat({
+    settings: { "gangway.agents": agents, ...QUIET_DEBUGGER },
+    builtins,
+    files: { "src/agent.py": "" },
+  });
   await t.configure("gangway.agents", { ...agents, wire: { command: t.agent.command, watch: "./src/**/*.py" } });
   return t;
 });
@@ -226,13 +233,20 @@ it("attaches a named launch configuration to an agent that is not started with n
     (vscode, all) => vscode.workspace.getConfiguration("launch").update("configurations", all),
     [{ name: "Attach to it", type: "node", request: "attach", address: "127.0.0.1", port, timeout: 45_000 }],
   );
+  // From events, since `activeDebugSession` can name a session that has ended.
+  await t.vscode((vscode) => {
+    const targets = ((globalThis as any).targets = new Set());
+    vscode.debug.onDidStartDebugSession((session) => session.parentSession && targets.add(session));
+    vscode.debug.onDidTerminateDebugSession((session) => targets.delete(session));
+  });
   await t.execute("gangway.debugAgent", "other");
-  await until("the debug session", () =>
-    t.vscode((vscode) => {
-      const session = vscode.debug.activeDebugSession;
-      return (session?.parentSession ?? session)?.configuration.name === "Attach to it";
-    }),
-  );
   await t.type("Hello");
   await t.shows("OK");
+  const { pid } = t.processes().find(({ command }) => command.includes("inspected-agent"))!;
+  await until("the debugger to be inside the agent", () =>
+    t.vscode(async (_, pid) => {
+      const [target] = (globalThis as any).targets;
+      return (await target?.customRequest("evaluate", { expression: "process.pid" }))?.result === String(pid);
+    }, pid),
+  );
 });

@@ -5,7 +5,6 @@ import { CHECK_NOTICE, checkAgent, CHECKS, type Result } from "../../inspect/che
 import { reportError } from "../commands.js";
 import type { Agents, KnownAgent, OpenChats } from "../features.js";
 import { chatWith, chooseAgent } from "./choosing.js";
-
 import type { Source, Sources } from "./sources.js";
 
 /** `gangway check` in the Testing view: a tree of checks for each agent that was checked in this window. */

@@ -9,10 +9,13 @@ import type { KnownAgent } from "../features.js";
 const LISTEN_MS = 2000;
 const LISTENING = /^Debugger listening on ws:\/\/127\.0\.0\.1:(\d+)\//;
 
+type Configuration = string | vscode.DebugConfiguration;
+
 /** Runs the agents of chosen chats under VS Code's debugger, through restarts, until the user disconnects it. */
 export class Debugging {
   /** The launch configuration to attach with. A Node agent needs none. */
   private readonly chats = new WeakMap<ChatHandle, { configuration: string | undefined }>();
+  private readonly attaching = new WeakMap<ChatHandle, Promise<void>>();
 
   constructor(private readonly extensionPath: string) {}
 
@@ -42,7 +45,7 @@ export class Debugging {
       const port = channel === "stderr" && LISTENING.exec(text)?.[1];
       if (!port) return;
       stop();
-      void this.attach(chat, connection, {
+      this.attach(chat, connection, {
         type: "node",
         request: "attach",
         name: chat.agent.name,
@@ -58,11 +61,13 @@ export class Debugging {
     });
   }
 
-  private async attach(
-    chat: ChatHandle,
-    connection: AgentConnection,
-    configuration: string | vscode.DebugConfiguration,
-  ): Promise<void> {
+  /** One at a time: a session is known only by its name, so two attempts would take each other's. */
+  private attach(chat: ChatHandle, connection: AgentConnection, configuration: Configuration): void {
+    const attempt = (): Promise<void> => this.attachNow(chat, connection, configuration);
+    this.attaching.set(chat, Promise.resolve(this.attaching.get(chat)).then(attempt));
+  }
+
+  private async attachNow(chat: ChatHandle, connection: AgentConnection, configuration: Configuration): Promise<void> {
     if (connection.signal.aborted) return;
     const name = typeof configuration === "string" ? configuration : configuration.name;
     let session: vscode.DebugSession | undefined;
@@ -80,7 +85,8 @@ export class Debugging {
     if (started || connection.signal.aborted) return;
     this.chats.delete(chat);
     chat.notice("error", `The debugger could not attach with "${name}". The agent restarts without it.`);
-    await chat.reconnect().catch(() => {});
+    // Not awaited, or the next attempt would wait for the very start that it belongs to.
+    void chat.reconnect().catch(() => {});
   }
 }
 

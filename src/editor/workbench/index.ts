@@ -6,7 +6,6 @@ import { registerCommands } from "../commands.js";
 import type { Agents, OpenChats } from "../features.js";
 import { chatWith, chooseAgent } from "./choosing.js";
 import { Debugging } from "./debugging.js";
-
 import { restartOnChange } from "./restarts.js";
 import { Sources, type Source } from "./sources.js";
 import type { Toolbox } from "./toolbox.js";

@@ -7,7 +7,6 @@ import { InspectorIntent, type InspectorMessage, type SourceChoice, type Tab } f
 import { loadPage } from "../chat/page.js";
 import { reportError } from "../commands.js";
 import type { OpenChats } from "../features.js";
-
 import type { Source, Sources } from "./sources.js";
 
 /** The extension host works this long at a time, and then lets the chats go first. */

@@ -15,6 +15,8 @@ const NOT_SOURCE = /(^|[\\/])(node_modules|\.git|__pycache__)[\\/]/;
 class Watch {
   private startedAt = 0;
   private watcher: vscode.Disposable | undefined;
+  private watched: string | undefined;
+  private readonly changed = new Set<string>();
   private timer: NodeJS.Timeout | undefined;
   private isWaiting = false;
 
@@ -24,28 +26,41 @@ class Watch {
 
   follow(pattern: vscode.RelativePattern | undefined, startedAt: number): void {
     this.startedAt = startedAt;
+    const watched = pattern && `${pattern.baseUri.fsPath}\n${pattern.pattern}`;
+    // A new watcher takes a moment to begin, and would miss a save that follows a restart closely.
+    if (watched === this.watched) return;
+    this.watched = watched;
     this.watcher?.dispose();
     if (!pattern || this.chat.signal.aborted) return;
     const watcher = (this.watcher = vscode.workspace.createFileSystemWatcher(pattern, false, false, true));
     const changed = (uri: vscode.Uri): void => {
       if (NOT_SOURCE.test(path.relative(pattern.baseUri.fsPath, uri.fsPath))) return;
+      this.changed.add(uri.fsPath);
       clearTimeout(this.timer);
-      this.timer = setTimeout(() => void this.restartFor(uri.fsPath).catch(() => {}), SETTLE_MS);
+      this.timer = setTimeout(() => void this.restartIfStale().catch(() => {}), SETTLE_MS);
     };
     watcher.onDidChange(changed);
     watcher.onDidCreate(changed);
   }
 
-  private async restartFor(file: string): Promise<void> {
+  private async restartIfStale(): Promise<void> {
     const { chat } = this;
-    const name = path.basename(file);
-    const { ctimeMs } = await stat(file);
-    if (this.isWaiting) return;
-    if (this.isBusy) await this.waitForTurn(name);
-    // Events arrive late, so the running process may have read this version already.
-    if (ctimeMs <= this.startedAt || chat.signal.aborted) return;
+    let name = await this.unreadFile();
+    if (!name || this.isWaiting) return;
+    if (this.isBusy) name = await this.waitForTurn(name).then(() => this.unreadFile());
+    if (!name || chat.signal.aborted) return;
     chat.notice("info", `Restarting ${chat.agent.name}: ${name} changed.`);
     await chat.reconnect();
+  }
+
+  /** Events arrive late, so the running process may have read a change already. A tool's temporary files are gone. */
+  private async unreadFile(): Promise<string | undefined> {
+    for (const file of this.changed) {
+      const stats = await stat(file).catch(() => undefined);
+      if (stats && stats.ctimeMs > this.startedAt) return path.basename(file);
+      this.changed.delete(file);
+    }
+    return undefined;
   }
 
   private get isBusy(): boolean {
