@@ -1,4 +1,3 @@
-import { homedir } from "node:os";
 import path from "node:path";
 import * as vscode from "vscode";
 import * as z from "zod";
@@ -6,9 +5,11 @@ import type { Memory } from "../chats/host.js";
 import type { AgentDefinition } from "../chats/ports.js";
 import { AgentEntry } from "../client/agent-entries.js";
 import { PRESETS, presetsOnPath } from "../client/presets.js";
+import { expand, expandPath, type Scope } from "../mcp/variables.js";
 import type { AgentChoice } from "../thread/state.js";
 import type { BundledAgents } from "./bundled/index.js";
 import type { Agents, KnownAgent } from "./features.js";
+import { surroundings } from "./mcp/surroundings.js";
 import type { RegistryAgents } from "./registry/index.js";
 
 const LAST_AGENT = "lastAgent.v1";
@@ -76,13 +77,14 @@ export class AgentCatalog implements Agents {
   }
 
   private async define(id: string, raw: unknown): Promise<KnownAgent> {
-    const { data, error } = AgentEntry.safeParse(raw);
     const fallbackName = PRESETS.find((preset) => preset.id === id)?.name ?? id;
-    if (!data) {
-      const problem = new Error(`The entry "${id}" in gangway.agents is not valid.\n${z.prettifyError(error)}`);
+    let entry: AgentEntry;
+    try {
+      entry = readEntry(raw);
+    } catch (error) {
+      const problem = new Error(`The entry "${id}" in gangway.agents is not valid.\n${(error as Error).message}`);
       return { id, name: fallbackName, description: "Its entry is not valid", launch: () => Promise.reject(problem) };
     }
-    const entry = resolved(data);
     const { bundled, registry } = this.sources();
     const common = { id, name: entry.name ?? fallbackName, entry };
     if (entry.type === "registry") {
@@ -98,13 +100,18 @@ export class AgentCatalog implements Agents {
   }
 }
 
-function resolved(entry: AgentEntry): AgentEntry {
-  const folder = vscode.workspace.workspaceFolders?.[0]?.uri.fsPath ?? homedir();
-  const fill = (text: string): string =>
-    text.replace(/\$\{(workspaceFolder|userHome|env:(\w+))\}/g, (_, name: string, variable: string | undefined) =>
-      variable ? (process.env[variable] ?? "") : name === "userHome" ? homedir() : folder,
-    );
-  const file = (text: string): string => fill(text.replace(/^~(?=[\\/])/, "${userHome}"));
+/** Checks an entry, and fills in its variables. */
+function readEntry(raw: unknown): AgentEntry {
+  const { data: entry, error } = AgentEntry.safeParse(raw);
+  if (!entry) throw new Error(z.prettifyError(error));
+  const around = surroundings();
+  const folder = around.folders[0]?.path ?? around.home;
+  const input = (_: string, written: string): never => {
+    throw new Error(`${written} is not supported here.`);
+  };
+  const scope: Scope = { ...around, folder, bareNames: false, env: (name) => around.env[name], input };
+  const fill = (text: string): string => expand(text, scope);
+  const file = (text: string): string => expandPath(text, scope);
   const env = entry.env && Object.fromEntries(Object.entries(entry.env).map(([name, value]) => [name, fill(value)]));
   const filled = { env, watch: entry.watch && file(entry.watch) };
   if (entry.type === "registry") return { ...entry, ...filled };

@@ -8,7 +8,7 @@ import which from "which";
 import type { Config, Definition, Input } from "./config.js";
 import { readSmallFile } from "./files.js";
 import type { LocalServer, RemoteServer, Server } from "./server.js";
-import { expand, type Scope, type Surroundings } from "./variables.js";
+import { expand, expandPath, type Scope, type Surroundings } from "./variables.js";
 
 export interface Prepared {
   /** The exact command or URL, with the references that may hold secrets left in place. */
@@ -139,20 +139,14 @@ class Resolution {
     return !this.answers && text.includes("${input:");
   }
 
-  private place(text: string): string {
-    return expand(text, this.scope)
-      .trim()
-      .replace(/^~(?=$|[\\/])/, () => this.around.home);
-  }
-
   private async local(): Promise<LocalServer> {
     const { definition, scope } = this;
     const written = definition.command ?? "";
-    const program = this.place(written);
+    const program = expandPath(written, scope);
     const args = (definition.args ?? []).map((arg) => expand(arg, scope));
     const hidesSecret = this.secrets.length > 0;
 
-    const cwd = path.resolve(scope.folder, this.place(definition.cwd ?? ""));
+    const cwd = path.resolve(scope.folder, expandPath(definition.cwd ?? "", scope));
     if (!this.waits(definition.cwd) && !(await stat(cwd).catch(() => undefined))?.isDirectory()) {
       throw new Error(`The folder ${this.shown(definition.cwd ?? cwd)} does not exist.`);
     }
@@ -180,7 +174,7 @@ class Resolution {
   }
 
   private async readEnvFile(written: string): Promise<void> {
-    const file = path.resolve(this.scope.folder, this.place(written));
+    const file = path.resolve(this.scope.folder, expandPath(written, this.scope));
     if (this.waits(written)) return;
     const content = await readSmallFile(file);
     if (content === undefined) throw new Error(`The envFile ${this.shown(written)} does not exist.`);

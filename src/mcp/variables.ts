@@ -26,6 +26,13 @@ export function expand(text: string, scope: Scope): string {
   return text.replace(REFERENCE, (written, name: string) => valueOf(name, written, scope));
 }
 
+/** Also fills in a leading `~`. */
+export function expandPath(text: string, scope: Scope): string {
+  return expand(text, scope)
+    .trim()
+    .replace(/^~(?=$|[\\/])/, () => scope.home);
+}
+
 function valueOf(name: string, written: string, scope: Scope): string {
   const [, variable, fallback] = /^(?:env:)?(\w+):-([^]*)$/.exec(name) ?? [];
   if (variable) return scope.env(variable, written) || expand(fallback ?? "", scope);

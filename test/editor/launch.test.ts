@@ -49,6 +49,11 @@ function open() {
     unmanaged: { command: script("unmanaged", "absent-node") },
     missing: { command: "no-such-agent" },
     spaced: { command: recording(root, "Agent Tools/my agent"), args: ARGUMENTS },
+    filled: {
+      command: recording(root, "filling").replace(root, "~"),
+      args: ["${workspaceFolder}", "${env:LANG}", "${UNSET:-default}", "${LANG}"],
+    },
+    asking: { command: "wire", args: ["${input:key}"] },
     failing: {
       command: writeProgram(
         at("failing"),
@@ -88,6 +93,14 @@ describe("starting agents", () => {
     await t.newChat("spaced");
     assert.deepEqual(await argumentsOf(t, "Agent Tools/my agent"), ARGUMENTS);
     await t.prompt();
+  });
+
+  it("an entry's variables are filled in, and one that cannot be is named", async (t) => {
+    await t.newChat("filled");
+    assert.deepEqual(await argumentsOf(t, "filling"), [t.workspace, "C.UTF-8", "default", "${LANG}"]);
+    await t.prompt();
+    await t.newChat("asking");
+    await t.shows(/"asking" in gangway.agents is not valid[^]*\$\{input:key\} is not supported/);
   });
 
   it("an exit before the handshake shows the command, the code and stderr, and Retry sends the waiting prompt", async (t) => {

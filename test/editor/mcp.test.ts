@@ -54,8 +54,11 @@ async function newChat(
 
 async function press(t: Chat, label: string): Promise<void> {
   const button = await t.frame.getByRole("button", { name: label, exact: true }).last().elementHandle();
-  await button!.click();
-  await button!.waitForElementState("hidden");
+  // A card ignores a click that meets another's arrival.
+  await until(`${label} to be taken`, async () => {
+    if (await button!.isVisible()) await button!.click({ timeout: 2000 });
+    return button!.isHidden();
+  });
 }
 
 /** Switches a server on or off in the list of the chat's servers. */
@@ -129,7 +132,7 @@ it("the editor's tools tell what only the editor knows", async (t) => {
   });
   await t.execute("workbench.action.closeAllEditors");
   await newChat(t);
-  await assert.rejects(connect(vscode), /fetch failed/);
+  await until("the gateway to close", () => assert.rejects(using(vscode, async () => {})).then(() => true));
 });
 
 it("servers come from every file, in order, once the user has seen and allowed them", async (t) => {

@@ -13,7 +13,8 @@ import { Delivery } from "./delivery.js";
 import type { Row } from "./picker.js";
 import { askConsent, inputValue } from "./questions.js";
 import { Reports } from "./reports.js";
-import { access, readConfigs, surroundings } from "./sources.js";
+import { access, readConfigs } from "./sources.js";
+import { surroundings } from "./surroundings.js";
 
 const EDITOR_ID = "editor";
 const EDITOR_NAME = "vscode";
@@ -55,9 +56,9 @@ export class ChatServers implements ToolServers {
     this.reports = new Reports(chat);
   }
 
-  async list(agent: ConnectedAgent, ended: AbortSignal): Promise<McpServer[]> {
+  async list(agent: ConnectedAgent, signal: AbortSignal): Promise<McpServer[]> {
     const { chat, shared } = this;
-    if (this.delivery?.ended !== ended) this.delivery = new Delivery(chat, agent, ended, shared, this.reports);
+    if (this.delivery?.signal !== signal) this.delivery = new Delivery(chat, agent, signal, shared, this.reports);
     const { delivery } = this;
     this.last = undefined;
     this.changedMeanwhile = false;
@@ -70,15 +71,15 @@ export class ChatServers implements ToolServers {
       outcomes.set(listing.id, { status: (error as Error).message });
       problems.push(describeProblem(listing, (error as Error).message));
     };
-    await askConsent(chat, survey.listings, { decisions: shared.decisions, declined: this.declined }, delivery.signal);
+    await askConsent(chat, survey.listings, { decisions: shared.decisions, declined: this.declined }, signal);
     const ready: [Listing, Server][] = [];
     const answers = new Map<object, string | undefined>();
     for (const listing of survey.listings) {
-      const server = await this.resolve(listing, answers, delivery.signal).catch((error) => broke(listing, error));
+      const server = await this.resolve(listing, answers, signal).catch((error) => broke(listing, error));
       if (typeof server === "string") outcomes.set(listing.id, { status: server });
       else if (server) ready.push([listing, server]);
     }
-    if (delivery.signal.aborted) return [];
+    if (signal.aborted) return [];
 
     const taken = new Set<string>();
     const sending = ready.map(([listing, server]) =>

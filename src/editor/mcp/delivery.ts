@@ -17,8 +17,6 @@ import type { Reports } from "./reports.js";
 const LONG_PATIENCE_MS = 60_000;
 
 export class Delivery {
-  /** Aborts when the agent process ends or the chat closes. */
-  readonly signal: AbortSignal;
   /** The last trouble of each bridged server, by id. */
   readonly troubles = new Map<string, string>();
   usesSignIn = false;
@@ -29,13 +27,12 @@ export class Delivery {
   constructor(
     private readonly chat: ChatHandle,
     { capabilities, profile }: ConnectedAgent,
-    readonly ended: AbortSignal,
+    /** Aborts when the agent process ends. */
+    readonly signal: AbortSignal,
     private readonly shared: { context: vscode.ExtensionContext; vault: Vault },
     private readonly reports: Reports,
   ) {
-    // Not joined with the chat's signal, which ends the process anyway: Node never frees a joined one that has listeners.
-    this.signal = ended;
-    this.gateway = new Gateway(shared.context.asAbsolutePath("dist/mcp-bridge.cjs"), this.signal);
+    this.gateway = new Gateway(shared.context.asAbsolutePath("dist/mcp-bridge.cjs"), signal);
     this.recipient = { ...capabilities.mcpCapabilities, ...profile, cwd: chat.roots[0] };
     this.over = gatewayTransport(this.recipient, process.env);
   }

@@ -1,6 +1,7 @@
 // What a chat asks before it sends a server: consent, inputs and sign-ins.
 import * as vscode from "vscode";
 import type { ChatHandle } from "../../chats/ports.js";
+import { nested, onAbort } from "../../chats/signals.js";
 import type { SignInUser } from "../../mcp/account.js";
 import { placeOf, type Listing } from "../../mcp/catalog.js";
 import type { Input } from "../../mcp/config.js";
@@ -26,14 +27,16 @@ export async function askConsent(
     const plain = open.filter((each) => !each.sandboxed);
     const asked = plain.length && !oneByOne ? plain : open.slice(0, 1);
     // Another chat may answer first.
-    const answered = new AbortController();
-    const listener = decisions.onDidChange(() => asked.every(isOpen) || answered.abort());
-    const choice = await chat.ask(consentQuestion(asked, decisions), AbortSignal.any([signal, answered.signal]));
+    const asking = nested(signal);
+    const listener = decisions.onDidChange(() => asked.every(isOpen) || asking.abort());
+    const choice = await chat.ask(consentQuestion(asked, decisions), asking.signal);
+    const wasWithdrawn = asking.signal.aborted;
     listener.dispose();
+    asking.abort();
     if (choice === "each") oneByOne = true;
     else if (choice === "allow") await decisions.allow(asked);
     else if (choice === "off") await decisions.switch(new Map(asked.map(({ id }) => [id, false])));
-    else if (!answered.signal.aborted && !signal.aborted) for (const { id } of asked) declined.add(id);
+    else if (!wasWithdrawn) for (const { id } of asked) declined.add(id);
   }
 }
 
@@ -103,9 +106,9 @@ export async function inputValue(
   return value;
 }
 
-function typedValue(input: Input, signal: AbortSignal): Thenable<string | undefined> {
+function typedValue(input: Input, signal: AbortSignal): Promise<string | undefined> {
   const cancellation = new vscode.CancellationTokenSource();
-  signal.addEventListener("abort", () => cancellation.cancel());
+  const forget = onAbort(signal, () => cancellation.cancel());
   // The description is the title, since a box's prompt would turn `[x](command:…)` into a link.
   const box = {
     title: input.description ?? input.id,
@@ -113,7 +116,7 @@ function typedValue(input: Input, signal: AbortSignal): Thenable<string | undefi
     password: input.password,
     ignoreFocusOut: true,
   };
-  return vscode.window.showInputBox(box, cancellation.token);
+  return Promise.resolve(vscode.window.showInputBox(box, cancellation.token)).finally(forget);
 }
 
 export function signInUser(chat: ChatHandle, { name, prepared }: Listing): SignInUser {

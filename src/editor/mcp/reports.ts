@@ -1,4 +1,5 @@
 import type { ChatHandle } from "../../chats/ports.js";
+import { nested } from "../../chats/signals.js";
 import type { Severity } from "../../thread/entries.js";
 import type { Question } from "../../thread/state.js";
 
@@ -24,18 +25,18 @@ export class Reports {
   offerReconnect(
     topic: string,
     question: Omit<Question, "choices">,
-    signal?: AbortSignal,
+    signal = this.chat.signal,
     onAccept?: () => void,
   ): void {
     if (this.offers.has(topic)) return;
-    const offer = new AbortController();
+    const offer = nested(signal);
     this.offers.set(topic, offer);
     const choices = [
       { id: "reconnect", label: "Reconnect", primary: true },
       { id: "dismiss", label: "Dismiss" },
     ];
-    const until = AbortSignal.any([offer.signal, ...(signal ? [signal] : [])]);
-    void this.chat.ask({ ...question, choices, optional: true }, until).then((choice) => {
+    void this.chat.ask({ ...question, choices, optional: true }, offer.signal).then((choice) => {
+      offer.abort();
       if (this.offers.get(topic) === offer) this.offers.delete(topic);
       if (choice !== "reconnect") return;
       onAccept?.();

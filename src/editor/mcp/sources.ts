@@ -1,21 +1,11 @@
 // Where a window keeps its MCP configurations.
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import path from "node:path";
 import * as vscode from "vscode";
 import type { Access } from "../../mcp/catalog.js";
 import { configFromValues, type Config, type Source } from "../../mcp/config.js";
 import { readConfig } from "../../mcp/files.js";
-import type { Surroundings } from "../../mcp/variables.js";
-
-export function surroundings(): Surroundings {
-  return {
-    home: homedir(),
-    env: process.env,
-    folders: (vscode.workspace.workspaceFolders ?? []).map(({ name, uri }) => ({ name, path: uri.fsPath })),
-    setting: (key) => vscode.workspace.getConfiguration().get(key),
-  };
-}
+import { surroundings } from "./surroundings.js";
 
 export function access(): Access {
   const value = vscode.workspace.getConfiguration("chat.mcp").get<string>("access", "all");
