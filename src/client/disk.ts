@@ -12,7 +12,8 @@ export function unlessMissing(error: NodeJS.ErrnoException): undefined {
 export async function replaceFile(path: string, content: string): Promise<void> {
   const old = await stat(path).catch(unlessMissing);
   await (old ? access(path, constants.W_OK) : mkdir(dirname(path), { recursive: true }));
-  const draft = join(dirname(path), `.gangway-${randomUUID().slice(0, 8)}.tmp`);
+  // By this name, snapshots leave the draft out, and remove it once its writer has died.
+  const draft = join(dirname(path), `.gangway-${process.pid}-${randomUUID().slice(0, 8)}.tmp`);
   try {
     await writeFile(draft, content, { mode: old?.mode, flush: true });
     if (old) await chmod(draft, old.mode);
