@@ -16,7 +16,6 @@ export interface ClientSide extends WireListener {
 
 /** One agent process and the ACP connection to it. When either ends, so does the other. */
 export class AgentConnection {
-  readonly tap = new WireTap();
   /** Requests that are open when the process ends reject with an `AgentFailure`. */
   readonly agent: acp.ClientContext;
   /** Aborts when the connection ends, with the cause as its reason. */
@@ -30,6 +29,7 @@ export class AgentConnection {
     readonly launch: AgentLaunch,
     readonly cwd: string,
     private readonly side: ClientSide,
+    readonly tap: WireTap = new WireTap(),
   ) {
     this.process = new AgentProcess(launch, cwd, this.tap);
     const wire = new Wire(this.process.child.stdout, this.process.child.stdin, this.tap, side);

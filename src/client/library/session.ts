@@ -2,10 +2,11 @@ import { resolve } from "node:path";
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import type { SessionEvent } from "../../thread/events.js";
 import type { ConfigOption, SlashCommand, Usage } from "../../thread/state.js";
-import { AgentConnection, HANDSHAKE_MS } from "../connection.js";
+import { AgentConnection, type ClientSide, HANDSHAKE_MS } from "../connection.js";
 import type { AgentLaunch } from "../launch.js";
 import { modeOption, offers, readOptions, replaceOptions, sendOption, withValue } from "../options.js";
 import { type AgentProfile, profileOf } from "../profiles.js";
+import { type Channel, type TapLine, WireTap } from "../tap.js";
 import { readUpdate } from "../updates.js";
 import { Hosts } from "./hosts.js";
 import type { AgentOptions } from "./options.js";
@@ -20,6 +21,13 @@ const CANCEL_MS = 5000;
 
 /** `waiting`: the policy is deciding a permission request. */
 export type SessionStatus = "idle" | "working" | "waiting" | "stopping" | "closed";
+
+/** A program has no inspector, so its agent's lines are not worth keeping. */
+class ForgetfulTap extends WireTap {
+  override record(channel: Channel, text: string): TapLine {
+    return { seq: 0, at: 0, channel, text };
+  }
+}
 
 /** One agent process with one session, for any number of prompts, one at a time. */
 export class AgentSession {
@@ -41,7 +49,7 @@ export class AgentSession {
     const cwd = resolve(options.cwd ?? "");
     const hosts = new Hosts(cwd, options.files, options.terminals);
     const session = { notices: {}, configOptions: { boolean: {} } };
-    this.connection = new AgentConnection(launch, cwd, {
+    const side: ClientSide = {
       capabilities: { ...hosts.capabilities, plan: {}, session },
       register: (app) => {
         hosts.register(app, () => this.profile);
@@ -54,7 +62,8 @@ export class AgentSession {
         if (sessionId === this.id || !this.id) for (const event of readUpdate(update)) this.apply(event);
       },
       refused: (title) => this.apply({ type: "notice", severity: "warning", title }),
-    });
+    };
+    this.connection = new AgentConnection(launch, cwd, side, new ForgetfulTap());
     this.closed = this.connection.closed.then(() => hosts.dispose());
   }
 
