@@ -1,4 +1,5 @@
 // Cuts Markdown into blocks of bounded size with a line scan, so that only those on screen need parsing.
+import type { Links } from "marked";
 
 export const MAX_BLOCK_CHARS = 4000;
 export const MAX_BLOCK_LINES = 60;
@@ -22,6 +23,8 @@ export interface Block {
   start?: number;
   /** Its first two lines repeat the head of the table that it continues. */
   repeatsHead?: boolean;
+  /** The link definitions of the whole text, once that is complete. */
+  references?: Links;
 }
 
 interface Fence {

@@ -1,6 +1,6 @@
 // Turns one block into a tree of a few known elements. Nothing here yields HTML, and nothing loads.
 import { decodeHTMLStrict } from "entities/decode";
-import { Marked, type MarkedToken, type Token, type Tokens } from "marked";
+import { Lexer, Marked, type MarkedToken, type Token, type Tokens } from "marked";
 import type { Block } from "./blocks.js";
 import { isOpenable, looksLikePath, splitAtPaths } from "./links.js";
 
@@ -22,7 +22,7 @@ export type MarkdownElement = { children: MarkdownNode[] } & (
   | { tag: "check"; checked: boolean }
 );
 
-// HTML and link definitions read as paragraphs: one must stay text, and the other cannot reach across blocks.
+// HTML and link definitions read as paragraphs, so that nothing an agent wrote is hidden.
 const marked = new Marked({ gfm: true, breaks: true, tokenizer: { html: () => undefined, def: () => undefined } });
 
 const pathLink = (path: string, child: MarkdownNode): MarkdownNode => ({
@@ -109,11 +109,13 @@ function countElements(nodes: MarkdownNode[]): number {
   );
 }
 
-export function parse({ text, start, repeatsHead }: Block): MarkdownNode[] {
+export function parse({ text, start, repeatsHead, references }: Block): MarkdownNode[] {
   const plain: MarkdownNode[] = [{ tag: "plain", children: [text.trimEnd()] }];
   if (TOO_DEEP.test(text) || (text.match(/[*_~[<]/g)?.length ?? 0) > MAX_DELIMITERS) return plain;
+  const lexer = new Lexer(marked.defaults);
+  Object.assign(lexer.tokens.links, references);
   // The dash of a list item that is still arriving would make a heading of the line above.
-  const nodes = convertAll(marked.lexer(text.replace(/\n *- ?$/, "")));
+  const nodes = convertAll(lexer.lex(text.replace(/\n *- ?$/, "")));
   const [first] = nodes;
   if (typeof first === "object" && first.tag === "ol") first.start = start ?? first.start;
   if (typeof first === "object" && first.tag === "table" && repeatsHead) first.children.shift();

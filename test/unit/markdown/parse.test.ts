@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { splitBlocks } from "../../../webview/markdown/blocks.js";
 import { type MarkdownElement, type MarkdownNode, parse, textOf } from "../../../webview/markdown/parse.js";
+import { withReferences } from "../../../webview/markdown/references.js";
 
-const tree = (text: string) => splitBlocks(text).flatMap(parse);
+const tree = (text: string) => withReferences(splitBlocks(text)).flatMap(parse);
 const elements = (nodes: MarkdownNode[]): MarkdownElement[] =>
   nodes.flatMap((node) => (typeof node === "string" ? [] : [node, ...elements(node.children)]));
 const targets = (text: string) => elements(tree(text)).flatMap((node) => (node.tag === "link" ? node.target : []));
@@ -37,6 +38,19 @@ test("only allowed schemes and paths become links", () => {
   ]) {
     assert.deepEqual(targets(`[label](${target})`), [target]);
   }
+});
+
+test("a reference finds its definition in any block, and no definition is hidden", () => {
+  const uses = "[One][A  b], [two][], [three], [four][bad], [Note], [five][code] and [constructor]";
+  const defined = `[a b]: https://example.com/1 "Title"\n[two]: <src/b.ts>\n[THREE]: mailto:c@example.com`;
+  const others = "[bad]: command:quit\n\n[Note]: important\n\n```\n[code]: https://example.com/5\n```";
+  const [first, ...rest] = tree(`${uses}\n\n${defined}\n\n${others}`);
+  assert.deepEqual(
+    elements([first!]).flatMap((node) => (node.tag === "link" ? node.target : [])),
+    ["https://example.com/1", "src/b.ts", "mailto:c@example.com"],
+  );
+  assert.equal(textOf([first!]), "One, two, three, [four][bad], [Note], [five][code] and [constructor]");
+  assert.match(textOf(rest), /example\.com\/1.*command:quit.*\[Note\]: important/);
 });
 
 test("paths are found in code and prose, and other dotted words are left alone", () => {

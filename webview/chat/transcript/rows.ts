@@ -1,6 +1,7 @@
 // Lays a thread out as a flat list of small rows: a head, the blocks and other parts of a body, a foot.
 import type { Entry, ToolContent, ToolEntry } from "../../../src/thread/entries.js";
 import { BlockStream, splitBlocks, type Block } from "../../markdown/blocks.js";
+import { withReferences } from "../../markdown/references.js";
 import type { ListRow } from "../../shared/virtual-list.js";
 import type { Item } from "../thread.js";
 
@@ -30,6 +31,8 @@ interface Layout {
   foot?: Row;
   body?: Row[];
   stream?: BlockStream;
+  /** The body with its reference-style links, which waits until the text has stopped growing. */
+  linked?: Row[];
   /** The rows from before a rewrite, whose measured heights their successors start from. */
   before?: Row[];
 }
@@ -60,7 +63,7 @@ function makeRow(item: Item, depth: number, name: string | number, part: Part, o
 function toolParts({ command, title, content, input, output }: ToolEntry): Part[] {
   const parts = content.flatMap((piece): Part[] => {
     if (piece.type !== "text") return [{ type: "content", content: piece }];
-    const siblings = splitBlocks(piece.text);
+    const siblings = withReferences(splitBlocks(piece.text));
     const blocks = siblings.map((block): Part => ({ type: "block", block, siblings }));
     return piece.clipped ? [...blocks, { type: "content", content: piece }] : blocks;
   });
@@ -70,24 +73,31 @@ function toolParts({ command, title, content, input, output }: ToolEntry): Part[
   return parts;
 }
 
-function bodyOf(item: Item, depth: number): Row[] {
+function bodyOf(item: Item, depth: number, live: boolean): Row[] {
   const layout = layoutOf(item, depth);
   const { entry } = item;
   if (entry.type === "tool") {
     return (layout.body ??= toolParts(entry).map((part, at) => makeRow(item, depth, at, part, layout.before?.[at])));
   }
   if (!("text" in entry)) return [];
-  if (layout.body && !item.appended) return layout.body;
-  const fresh = layout.stream ? item.appended : entry.text;
-  const { blocks } = (layout.stream ??= new BlockStream(entry.type === "user" ? "plain" : "markdown"));
+  const isNew = !layout.stream;
+  const stream = (layout.stream ??= new BlockStream(entry.type === "user" ? "plain" : "markdown"));
+  const { blocks: siblings } = stream;
   const body = (layout.body ??= []);
-  item.appended = "";
-  for (let at = layout.stream.append(fresh); at < blocks.length; at++) {
-    const part: Part = { type: "block", block: blocks[at]!, siblings: blocks };
-    body[at] = makeRow(item, depth, at, part, body[at] ?? layout.before?.[at]);
+  if (isNew || item.appended) {
+    for (let at = stream.append(isNew ? entry.text : item.appended); at < siblings.length; at++) {
+      const part: Part = { type: "block", block: siblings[at]!, siblings };
+      body[at] = makeRow(item, depth, at, part, body[at] ?? layout.before?.[at]);
+    }
+    [body.length, item.appended, layout.linked] = [siblings.length, "", undefined];
   }
-  body.length = blocks.length;
-  return body;
+  return live ? body : (layout.linked ??= linked(body, siblings));
+}
+
+function linked(body: Row[], siblings: readonly Block[]): Row[] {
+  return withReferences(siblings).map((block, at) =>
+    block === siblings[at] ? body[at]! : { ...body[at]!, part: { type: "block", block, siblings } },
+  );
 }
 
 function headOf(item: Item, depth: number, open: boolean, live: boolean): Row {
@@ -142,8 +152,9 @@ export function layOut(items: readonly Item[], { isOpen, inTurn, asked }: Foldin
     const chosen = isOpen(entry.id);
     const open = chosen ?? (opensByItself(entry) && !(entry.type === "tool" && asked?.includes(entry.toolCallId)));
     const headless = entry.type === "agent" || entry.type === "user";
-    if (!headless) rows.push(headOf(item, depth, open, inTurn && !next));
-    if (open) for (const row of bodyOf(item, depth)) if (chosen || !isDetail(row.part, entry)) rows.push(row);
+    const live = inTurn && !next;
+    if (!headless) rows.push(headOf(item, depth, open, live));
+    if (open) for (const row of bodyOf(item, depth, live)) if (chosen || !isDetail(row.part, entry)) rows.push(row);
     const endsTurn = entry.type === "agent" && !depth && (next ? next.entry.type === "user" : !inTurn);
     if (endsTurn || (entry.type === "user" && (entry.attachments.length || !entry.text))) {
       rows.push(
