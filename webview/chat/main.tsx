@@ -52,7 +52,10 @@ document.addEventListener("keydown", (event) => {
   focusWanted.value = "find";
 });
 acceptDrops();
-if (document.hasFocus()) focusWanted.value = "prompt";
+if (document.hasFocus()) {
+  post({ type: "focused" });
+  focusWanted.value = "prompt";
+}
 
 render(<App />, document.getElementById("root")!);
 void import("./conversation.js").then((loaded) => (conversation.value = loaded));

@@ -30,10 +30,12 @@ export async function carryOut(intent: Intent, chat: Chat, view: ChatView, targe
     case "ready":
       return undefined;
     case "focused":
-      return proposals.chatUsed("focused");
+      proposals.chatUsed("focused");
+      return sources.prepare(chat);
     case "draft":
       if (intent.text) proposals.chatUsed("typed");
-      return chats.get(intent.chatId)?.composer.setDraft(intent.text);
+      chats.get(intent.chatId)?.composer.setDraft(intent.text);
+      return sources.prepare(chat);
     case "send":
       proposals.chatUsed("sent");
       return turns.send(composer.take(intent.text));

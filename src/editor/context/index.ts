@@ -17,6 +17,8 @@ export interface ContextSources {
   /** Names the editor's selection, such as `app.ts:3-9`. */
   readonly selection: string | undefined;
   readonly onDidChangeSelection: vscode.Event<void>;
+  /** Starts listing the chat's files, so that its first `@` need not wait for that. */
+  prepare(chat: ChatHandle): Promise<void>;
   /** `show` is called again when slower sources answer, until a newer query comes. */
   mentions(chat: ChatHandle, query: string, show: (items: Mention[]) => void): Promise<void>;
   attachMention(chat: ChatHandle, id: string): Promise<void>;
@@ -44,6 +46,7 @@ export function activateContext(context: vscode.ExtensionContext, chats: OpenCha
       return selection.name;
     },
     onDidChangeSelection: selection.onDidChange,
+    prepare: async (chat) => (await mentions()).prepare(chat.roots),
     mentions: async (chat, query, show) => (await mentions()).complete(chat.roots, query, show),
     attachMention: (chat, id) => attach(chat, [async () => (await mentions()).attachment(id)]),
     attachSelection: (chat) => attach(chat, [() => selection.attachments()]),

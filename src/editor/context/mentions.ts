@@ -34,6 +34,10 @@ export class Mentions implements vscode.Disposable {
 
   constructor(private readonly terminals: TerminalOutput) {}
 
+  prepare(roots: readonly string[]): void {
+    for (const root of roots) this.files.of(root);
+  }
+
   /** Shows what is at hand, then again with what the language servers add. A newer query ends an older one. */
   async complete(roots: readonly string[], typed: string, show: (items: Mention[]) => void): Promise<void> {
     const turn = ++this.latest;

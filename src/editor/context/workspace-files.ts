@@ -3,7 +3,7 @@ import { FileIndex, type Exclusions } from "./file-index.js";
 
 const SETTINGS = ["files.exclude", "search.exclude", "search.useIgnoreFiles"];
 
-/** An index for each root that has been searched, kept current by the editor's file watcher. */
+/** An index for each root that has been asked for, kept current by the editor's file watcher. */
 export class WorkspaceFiles implements vscode.Disposable {
   private readonly indexes = new Map<string, FileIndex>();
   private readonly watchers: vscode.Disposable[] = [];
@@ -13,7 +13,10 @@ export class WorkspaceFiles implements vscode.Disposable {
 
   of(root: string): FileIndex {
     let index = this.indexes.get(root);
-    if (!index) this.indexes.set(root, (index = this.watch(vscode.Uri.file(root), root)));
+    if (!index) {
+      this.indexes.set(root, (index = this.watch(vscode.Uri.file(root), root)));
+      void index.refresh();
+    }
     return index;
   }
 
