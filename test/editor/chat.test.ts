@@ -100,6 +100,19 @@ it("an agent's HTML stays text and loads nothing", async (t) => {
   assert.deepEqual([await t.frame.locator("#planted").count(), hits], [0, 0]);
 });
 
+it("a web address opens exactly as it was written", async (t) => {
+  const addresses = ["https://example.invalid/plain?a=1&b=2", "https://example.invalid/?q=a%26b%2Bc&next=%2Fd"];
+  await t.prompt();
+  t.agent.say(addresses.map((address, index) => `[page ${index}](${address})`).join(" "));
+  await t.endTurn();
+  for (const [index, address] of addresses.entries()) {
+    await t.frame.getByRole("link", { name: `page ${index}` }).click();
+    // VS Code asks before it opens an unknown site, and offers to copy what it would open.
+    await t.page.locator(".monaco-dialog-box").getByRole("button", { name: "Copy" }).click();
+    await until(address, async () => (await t.vscode((vscode) => vscode.env.clipboard.readText())) === address);
+  }
+});
+
 it("the Enter that confirms IME text sends nothing", async (t) => {
   await t.input.fill("한글");
   await t.input.dispatchEvent("keydown", { key: "Enter", keyCode: 229, isComposing: true });
@@ -117,13 +130,12 @@ it("a reader who scrolls up a little stays there through text and a request, and
   t.agent.say(`${Array.from({ length: 80 }, (_, i) => `para${i}x`).join("\n\n")}\n\n`);
   const last = t.frame.getByText("para79x");
   await last.waitFor();
-  await sleep(500);
+  await t.frame.evaluate(() => new Promise((painted) => requestAnimationFrame(() => requestAnimationFrame(painted))));
   const atEnd = await scrollTop(t);
   const box = (await last.boundingBox())!;
   await t.page.mouse.move(box.x + 20, box.y - 40);
   await t.page.mouse.wheel(0, -10);
-  await until("the view to scroll", async () => (await scrollTop(t)) < atEnd);
-  await sleep(500);
+  await until("the view to scroll", async () => Math.abs((await scrollTop(t)) - (atEnd - 10)) < 1);
   const { y } = (await last.boundingBox())!;
 
   for (let i = 0; i < 20; i++) await sleep(30, t.agent.say(`more ${i}\n\n`));

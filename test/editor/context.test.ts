@@ -277,14 +277,14 @@ it("pasted and dropped content goes in its own form, or is refused with the reas
 });
 
 it("paths in an answer are links", async (t) => {
-  fs.writeFileSync(t.at("long.txt"), numbered(400));
+  fs.writeFileSync(t.at("long one.txt"), numbered(400));
   await t.prompt();
-  t.agent.say(`See \`src/user-service.ts:58\` and [the end](${t.at("long.txt")}#L390).`);
+  t.agent.say(`See \`src/user-service.ts:58\` and [the end](${t.at("long%20one.txt")}#L390).`);
   await t.endTurn();
   await t.frame.getByRole("link", { name: "src/user-service.ts:58" }).click();
   await activeLine(t, "src/user-service.ts", 58);
   await t.frame.getByRole("link", { name: "the end" }).click();
-  await activeLine(t, "long.txt", 390);
+  await activeLine(t, "long one.txt", 390);
 });
 
 it("Follow the Agent shows its files only while it is on, and leaves the focus alone", async (t) => {
@@ -309,15 +309,14 @@ it("Follow the Agent shows its files only while it is on, and leaves the focus a
 
 it("an agent that takes only text gets the selection as text, and an image is refused", async (t) => {
   t.agent.answers.initialize = initialize({});
-  const sessions = t.agent.all("session/new").length;
-  await t.execute("gangway.restartAgent");
-  await t.execute("gangway.newChat");
-  await until("a new session", () => t.agent.all("session/new").length > sessions);
+  await t.newChat();
+  // After a turn, Gangway certainly knows what the agent takes.
+  await sent(t);
   await select(t, "src/other.ts", 5, 5);
   await t.execute("gangway.addToChat");
   await chip(t, "other.ts:5");
   await transfer(t, "paste", { files: [["refused.png", "image/png", PNG]] });
-  await t.shows(/refused\.png/);
+  await t.shows("does not take images, such as refused.png");
   const blocks = await sent(t);
   assert.deepEqual(
     blocks.filter((block) => !["text", "resource_link"].includes(block.type)),

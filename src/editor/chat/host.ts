@@ -24,7 +24,9 @@ export function editorBasics(context: vscode.ExtensionContext): Basics {
 }
 
 export async function openUrl(url: string): Promise<void> {
-  await vscode.env.openExternal(vscode.Uri.parse(url));
+  // A `Uri` decodes escapes such as `%26` for good. Only `openExternal` forwards a remote machine's ports.
+  if (/^https?:.*%/i.test(url)) await vscode.commands.executeCommand("vscode.open", url);
+  else await vscode.env.openExternal(vscode.Uri.parse(url));
 }
 
 async function whenTrusted(chat: ChatHandle): Promise<void> {

@@ -1,6 +1,7 @@
 import { stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import path from "node:path";
+import { unescape } from "node:querystring";
 import { stripVTControlCharacters } from "node:util";
 import * as vscode from "vscode";
 import { diffsOf } from "../../chats/approvals.js";
@@ -83,8 +84,8 @@ export class Opener {
 
 /** Answers often name a file by the end of its path alone. */
 async function findFile(file: string, roots: readonly string[]): Promise<string | undefined> {
-  for (const root of roots) {
-    const candidate = path.resolve(root, file);
+  // The target of a Markdown link is an address, in which a space is `%20`.
+  for (const candidate of roots.flatMap((root) => [path.resolve(root, file), path.resolve(root, unescape(file))])) {
     if (await stat(candidate).catch(() => undefined)) return candidate;
   }
   if (path.isAbsolute(file)) return undefined;
