@@ -3,6 +3,7 @@ import { describeError } from "../client/errors.js";
 import type { AgentLaunch } from "../client/launch.js";
 import type { WireTap } from "../client/tap.js";
 import type { Attachment, Entry, Severity } from "../thread/entries.js";
+import { holdsUpWork } from "../thread/requests.js";
 import type { ChatState, Question } from "../thread/state.js";
 import { Approvals } from "./approvals.js";
 import { Choices } from "./choices.js";
@@ -10,11 +11,11 @@ import { Composer } from "./composer.js";
 import { Connector } from "./connector.js";
 import { Conversation } from "./conversation.js";
 import { Elicitations } from "./elicitations.js";
+import { HANDOFF, handoffOf } from "./handoff.js";
 import type { ChatHost } from "./host.js";
 import { Link } from "./link.js";
 import { openSession } from "./open-session.js";
 import type { AgentDefinition, ChangeTracker, ChatHandle, ToolServers } from "./ports.js";
-import { HANDOFF, handoffOf } from "./records.js";
 import { PathScope, type Access } from "./scope.js";
 import type { ChatServices } from "./services.js";
 import { nested, withdrawnOn } from "./signals.js";
@@ -42,14 +43,14 @@ export class Chat implements ChatHandle {
   private readonly life = new AbortController();
   private readonly services: ChatServices;
   private readonly servers: ToolServers;
-  private readonly choices: Choices;
+  private choices: Choices;
   private readonly notes: Map<string, string>;
   private session: ChatMeta["session"];
   private updatedAt: number;
   private transcriptOffer: AbortController | undefined;
 
   constructor(
-    readonly agent: AgentDefinition,
+    public agent: AgentDefinition,
     { meta, transcript, unsent }: ChatRecord,
     folder: string,
     private readonly host: ChatHost,
@@ -121,7 +122,7 @@ export class Chat implements ChatHandle {
   }
 
   get isWaiting(): boolean {
-    return this.state.requests.some((request) => request.type !== "question" || !request.optional);
+    return this.state.requests.some(holdsUpWork);
   }
 
   /** Closing it would interrupt nothing, and hide no change that awaits review. */
@@ -173,6 +174,23 @@ export class Chat implements ChatHandle {
   async reconnect(): Promise<void> {
     await this.turns.forceStop();
     await this.connector.session();
+  }
+
+  /** Another agent goes on in this chat, which keeps its transcript, its draft and its changes to review. */
+  async handOver(agent: AgentDefinition): Promise<void> {
+    const { conversation } = this;
+    await this.turns.forceStop();
+    // A prompt that was waiting for Stop may have started the first agent again.
+    while (this.turns.current) await this.turns.forceStop();
+    conversation.dismissRequests();
+    this.retell();
+    [this.agent, this.session] = [agent, undefined];
+    const agentsOwn = { options: [], commands: [], plans: [], usage: { used: 0, size: 0 } };
+    conversation.update({ ...agentsOwn, agent: { id: agent.id, name: agent.name } });
+    this.choices = new Choices(conversation, this.host.userMemory, {});
+    this.notice("info", `${agent.name} takes over. Your next message carries the conversation so far.`);
+    this.connector.drop();
+    this.connector.wake();
   }
 
   async authorize(file: string, access: Access): Promise<void> {
@@ -243,9 +261,15 @@ export class Chat implements ChatHandle {
     await this.choices.restore(link);
   }
 
+  /** Has the next prompt carry the conversation. The title is fixed, or some agents would make one of that note. */
+  private retell(): void {
+    this.notes.set(HANDOFF, handoffOf(this, this.turns.current?.entryId));
+    this.title.rename(this.title.text);
+  }
+
   /** Sending a message takes up the offer, so that nothing is forgotten by default. */
   private async offerTranscript(why: string, signal: AbortSignal): Promise<void> {
-    this.notes.set(HANDOFF, handoffOf(this, this.turns.current?.entryId));
+    this.retell();
     const title = `${this.agent.name} does not remember this chat`;
     if (this.turns.current) return this.notice("info", `${title}, so the transcript goes with your message.`, why);
     this.transcriptOffer = nested(signal);

@@ -28,6 +28,7 @@ export class Connector {
   private opening: Promise<Link> | undefined;
   private hasFailed = false;
   private hasJustSignedIn = false;
+  private isAskingToSignIn = false;
 
   constructor(
     private readonly conversation: Conversation,
@@ -75,7 +76,9 @@ export class Connector {
   async signIn(link: Link, cause: unknown, signal: AbortSignal): Promise<boolean> {
     // Some agents read their credentials only as they start.
     const needsRestart = cause !== undefined && this.hasJustSignedIn;
+    this.isAskingToSignIn = cause !== undefined;
     const result = needsRestart ? "elsewhere" : await signIn(this.conversation, link, this.host, cause, signal);
+    this.isAskingToSignIn = false;
     this.hasJustSignedIn = result === "authenticated";
     if (result === "elsewhere") this.drop();
     return result !== "dismissed";
@@ -83,13 +86,16 @@ export class Connector {
 
   /** For the user's own command. A chat that is not ready shows the methods by itself, if it needs them. */
   async offerSignIn(): Promise<void> {
+    if (this.isAskingToSignIn) return;
     const link = await this.session().catch(() => undefined);
     if (link && (await this.signIn(link, undefined, link.connection.signal))) this.wake();
   }
 
   async signOut(): Promise<void> {
-    const link = await this.session();
     const { name } = this.conversation.state.agent;
+    // Waiting for the session would sign the user out right after their next sign-in.
+    if (this.isAskingToSignIn) return this.conversation.notice("info", `You are not signed in to ${name}.`);
+    const link = await this.session();
     if (!link.capabilities.auth?.logout)
       return this.conversation.notice("info", `${name} offers no way to sign out from here.`);
     await link.agent.request("logout", {});

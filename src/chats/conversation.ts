@@ -2,6 +2,7 @@ import { randomBytes, randomUUID } from "node:crypto";
 import { Emitter } from "../thread/emitter.js";
 import type { Severity } from "../thread/entries.js";
 import { Reducer } from "../thread/reducer.js";
+import { cardNodes, MAX_CARD_NODES } from "../thread/requests.js";
 import type { ChatState, FieldValue, Question, Request } from "../thread/state.js";
 import type { Transcript } from "../thread/transcript.js";
 import { onAbort } from "./signals.js";
@@ -28,7 +29,7 @@ export class Conversation {
     readonly signal: AbortSignal,
   ) {
     this.reducer = new Reducer(transcript, `${randomBytes(4).toString("hex")}-`);
-    onAbort(signal, () => this.waiting.forEach((settle) => settle(undefined)));
+    onAbort(signal, () => this.dismissRequests());
   }
 
   get state(): ChatState {
@@ -49,6 +50,10 @@ export class Conversation {
   /** Resolves to undefined when `signal` aborts or the chat closes first. */
   request(request: Request, signal: AbortSignal = this.signal): Promise<Answer | undefined> {
     if (signal.aborted || this.signal.aborted) return Promise.resolve(undefined);
+    if (cardNodes(request) > MAX_CARD_NODES) {
+      this.notice("warning", "A request had too many fields or choices to show, so it was refused.");
+      return Promise.resolve(undefined);
+    }
     if (this.waiting.size >= MAX_OPEN_REQUESTS) {
       const title = `More than ${MAX_OPEN_REQUESTS} requests were open at once, so the others were refused.`;
       if (!this.isFull) this.notice("warning", title);
@@ -71,6 +76,10 @@ export class Conversation {
 
   async ask(question: Question, signal?: AbortSignal): Promise<string | undefined> {
     return (await this.request({ ...question, type: "question", id: randomUUID() }, signal))?.choice;
+  }
+
+  dismissRequests(): void {
+    for (const settle of this.waiting.values()) settle(undefined);
   }
 
   /** Ignores a choice that the request did not offer. */

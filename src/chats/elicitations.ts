@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import { describeError } from "../client/errors.js";
-import { formContent, readFields } from "../client/forms.js";
+import { formContent, formToCorrect, readFields } from "../client/forms.js";
 import type { Field } from "../thread/state.js";
 import type { Conversation } from "./conversation.js";
 import type { ChatHost } from "./host.js";
@@ -36,9 +36,15 @@ export class Elicitations {
       throw acp.RequestError.invalidParams(undefined, describeError(error));
     }
     const agent = this.conversation.state.agent.name;
-    const answer = await this.conversation.request({ type: "form", id: randomUUID(), agent, message, fields }, signal);
-    if (answer?.choice !== "accept") return { action: answer?.choice ?? "cancel" };
-    return { action: "accept", content: formContent(fields, answer.values ?? {}) };
+    for (let shown = fields; ;) {
+      const form = { type: "form", id: randomUUID(), agent, message, fields: shown } as const;
+      const answer = await this.conversation.request(form, signal);
+      if (answer?.choice !== "accept") return { action: answer?.choice ?? "cancel" };
+      const content = formContent(fields, answer.values ?? {});
+      const again = formToCorrect(fields, content);
+      if (!again) return { action: "accept", content };
+      shown = again;
+    }
   }
 
   private async page(

@@ -95,7 +95,8 @@ export class Turns {
 
   private failed({ message, entryId }: Turn, error: unknown): undefined {
     const { conversation, connector } = this.chat;
-    if (error instanceof Refusal) {
+    const lacksSomething = conversation.state.requests.some((it) => it.type === "question" && it.prerequisite);
+    if (error instanceof Refusal || lacksSomething) {
       conversation.notice("error", "The message was not sent.", describeError(error));
       this.composer.giveBack(message);
       return;

@@ -18,6 +18,10 @@ export type HostMessage =
   | { type: "focus"; target: "prompt" | "request" | "find" }
   | { type: "reveal"; entryId: string };
 
+/** What VS Code keeps of a page, to restore its editor tab after a reload. */
+export const PageState = z.object({ version: z.literal(1).default(1), chatId: z.string() });
+export type PageState = z.infer<typeof PageState>;
+
 const text = z.string();
 const intent = <Type extends string, Shape extends z.ZodRawShape = {}>(
   type: Type,
@@ -26,8 +30,8 @@ const intent = <Type extends string, Shape extends z.ZodRawShape = {}>(
 
 /** The `gangway.*` commands that a view may run. */
 const VIEW_COMMANDS = [
-  "newChat",
   "pickAgent",
+  "continueWith",
   "pickFolder",
   "attach",
   "toggleFollow",

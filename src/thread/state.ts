@@ -56,6 +56,8 @@ export interface Question {
   choices: Choice[];
   /** An offer that nothing waits for: the chat does not count as waiting, and raises no badge. */
   optional?: boolean;
+  /** No prompt can work until this is seen to, so a failed one needs no card of its own. */
+  prerequisite?: boolean;
 }
 
 export type FieldValue = string | number | boolean | string[];
@@ -152,7 +154,7 @@ export interface ChatTab {
   title: string;
   agent: string;
   /** `done`: a turn ended while the chat was hidden. */
-  status: "idle" | "working" | "waiting" | "done";
+  status: "idle" | "working" | "waiting" | "failed" | "done";
 }
 
 export interface AgentChoice {

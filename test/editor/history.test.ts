@@ -11,6 +11,8 @@ const wholeText = (prompt: any) => prompt.params.prompt.map((block: any) => bloc
 /** The session that a request names, and its MCP servers. */
 const restored = ({ params }: any) => [params.sessionId, ...params.mcpServers.map(({ name }: any) => name)];
 const count = (text: string, word: string) => text.split(word).length - 1;
+/** A chat that has just been shown takes the focus a moment later, which would close the next quick pick. */
+const settings = { "workbench.quickOpen.closeOnFocusLost": false };
 const rows = (t: Chat) => t.page.locator(".quick-input-list .monaco-list-row");
 
 async function talk(t: Chat, question: string, answer: string) {
@@ -50,7 +52,7 @@ describe("an agent that can load, list and fork", () => {
     "session/delete": () => ({}),
     "session/set_title": ({ params }) => ({ title: params.title.toUpperCase() }),
   };
-  const it = sharing(() => openChat({ answers }));
+  const it = sharing(() => openChat({ answers, settings }));
 
   it("a reload keeps the chat and its draft, and loads the session with nothing doubled", async (t) => {
     await talk(t, "first question", "first answer");
@@ -62,6 +64,7 @@ describe("an agent that can load, list and fork", () => {
     await t.input.fill("");
     const prompt = await t.prompt("second question");
     assert.deepEqual([prompt.params.sessionId, wholeText(prompt)], ["s1", "second question"]);
+    await t.shows("second question");
     assert.equal(count(await t.text(), "first answer"), 1);
   });
 
@@ -79,9 +82,7 @@ describe("an agent that can load, list and fork", () => {
       status: "failed",
       content,
     });
-    await t.shows("Old command");
-    if (!(await t.text()).includes("the rest")) await t.frame.getByText("Old command").click();
-    await t.shows("the rest");
+    await t.shows(/Old command[^]*the rest/);
   });
 
   it("a fork has the transcript and a session of its own", async (t) => {
@@ -102,7 +103,7 @@ describe("an agent that can load, list and fork", () => {
 
   it("search looks in all that was said", async (t) => {
     await t.start("gangway.history");
-    await t.page.locator(".quick-input-box input").fill("PELICAN");
+    await t.page.getByPlaceholder("Search everything that was said").fill("PELICAN");
     await until(
       "one hit",
       async () => (await rows(t).count()) === 1 && (await rows(t).innerText()).includes("a pelican"),
@@ -113,12 +114,13 @@ describe("an agent that can load, list and fork", () => {
 
   it("a chat can be renamed, exported and deleted", async (t) => {
     await t.start("gangway.renameChat");
+    await t.page.locator(".quick-input-title", { hasText: "Rename Chat" }).waitFor();
     await t.page.locator(".quick-input-box input").fill("birds");
-    await t.page.keyboard.press("Enter");
+    await t.page.locator(".quick-input-box input").press("Enter");
     await t.shows("BIRDS");
     await t.execute("gangway.exportChat");
     assert.match(
-      await t.vscode((api) => api.window.activeTextEditor!.document.getText()),
+      await until("the export", () => t.vscode((api) => api.window.activeTextEditor?.document.getText())),
       /^# BIRDS\n[^]*> only in the fork[^]*> a pelican/,
     );
     await t.start("gangway.deleteChat");
@@ -138,7 +140,7 @@ describe("an agent that cannot restore sessions", () => {
     other = new WireAgent(root, {}, "other");
     const chat = await openChat({
       root,
-      settings: { "gangway.agents": { other: { command: other.command, name: "Other" } } },
+      settings: { ...settings, "gangway.agents": { other: { command: other.command, name: "Other" } } },
     });
     return Object.assign(Object.create(chat) as Chat, { close: () => chat.close().then(other.close) });
   });
@@ -165,10 +167,12 @@ describe("an agent that cannot restore sessions", () => {
     const first = await t.prompt("busy");
     await t.type("unwanted");
     await t.press(/^Remove/);
+    await t.button(/^Remove/).waitFor({ state: "detached" });
     await t.type("typo");
     await t.press(/^Edit/);
     await until("the text back in the box", async () => (await t.input.inputValue()) === "typo");
     await t.input.fill("");
+    await t.button(/^Send Now/i).waitFor({ state: "detached" });
     await t.type("urgent");
     await t.press(/^Send Now/i);
     await t.agent.next("session/cancel");
@@ -181,7 +185,8 @@ describe("an agent that cannot restore sessions", () => {
   });
 
   it("another agent takes over with the conversation and its changed files", async (t) => {
-    await t.prompt("edit it");
+    await t.type("edit it");
+    const turn = await t.agent.next("session/prompt");
     const content = [{ type: "diff", path: t.at("changed.txt"), newText: "new\n" }];
     t.agent.update({
       sessionUpdate: "tool_call",
@@ -191,15 +196,22 @@ describe("an agent that cannot restore sessions", () => {
       status: "completed",
       content,
     });
-    await t.endTurn();
-    await t.start("gangway.continueWith");
+    await t.write("changed.txt", "new\n");
+    t.agent.fail(turn, { code: -32603, message: "Usage limit reached" });
+    await t.press("Continue with Another Agent");
     await t.pick("Other");
     await t.shows("Other takes over");
+    await t.button("Retry").waitFor({ state: "detached" });
     await t.type("carry on");
     const prompt = await other.next("session/prompt");
     assert.match(wholeText(prompt), /^carry on[^]*remember walrus[^]*changed\.txt/);
+    other.update({ sessionUpdate: "session_info_update", title: wholeText(prompt) });
+    other.say("carried on");
     other.reply(prompt, { stopReason: "end_turn" });
+    await t.shows("carried on");
     await t.idle();
+    await t.press("Undo All");
+    await until("the first agent's change to be undone", () => !t.exists("changed.txt"));
   });
 
   it("a hidden chat that needs the user raises a badge and a notification, while another works", async (t) => {
@@ -213,14 +225,30 @@ describe("an agent that cannot restore sessions", () => {
       toolCall: { toolCallId: "t", title: "Deploy" },
       options,
     });
-    await t.page.locator(".notification-toast", { hasText: "Other needs you" }).waitFor();
-    await t.page.locator('.part.auxiliarybar [aria-label*="A chat needs you"]').first().waitFor({ state: "attached" });
+    const notification = await t.notification('Other needs you in "remember walrus"');
+    const badge = t.page.locator('.part.auxiliarybar [aria-label*="A chat needs you"]').first();
+    await badge.waitFor({ state: "attached" });
     await t.endTurn();
-    await t.page.locator(".notification-toast").getByRole("button", { name: "Show" }).click();
+    await notification.getByRole("button", { name: "Show" }).click();
     await t.press("Yes please");
     assert.equal((await answer).result.outcome.optionId, "yes");
-    other.reply(hidden, { stopReason: "end_turn" });
-    await t.idle();
+
+    // A failure calls for the user only until they have seen it.
+    const showTab = async (title: string, text: string) => {
+      await t.frame.getByRole("navigation").getByTitle(`${title} (`).click();
+      await t.frame.locator(".tab.current", { hasText: title }).waitFor();
+      await t.shows(text);
+    };
+    await showTab("in front", "in front");
+    await badge.waitFor({ state: "detached" });
+    other.fail(hidden, { code: -32603, message: "Out of credit" });
+    await badge.waitFor({ state: "attached" });
+    await showTab("remember walrus", "Out of credit");
+    await badge.waitFor({ state: "detached" });
+    await showTab("in front", "in front");
+    await t.frame.getByRole("navigation").getByLabel("Failed").waitFor();
+    assert.equal(await badge.count(), 0);
+    await showTab("remember walrus", "Out of credit");
   });
 
   it("a chat moves to an editor tab, works there, and comes back after a reload", async (t) => {
@@ -254,11 +282,14 @@ describe("folders", () => {
   };
 
   describe("several", () => {
-    const it = sharing(() => openChat({ answers, folders: ["alpha", "beta"], files: { "beta/b.txt": "b\n" } }));
+    const it = sharing(() =>
+      openChat({ answers, settings, folders: ["alpha", "beta"], files: { "beta/b.txt": "b\n" } }),
+    );
     it("the working folder is the active file's, is visible, and can be chosen", async (t) => {
       await t.openFile("beta/b.txt");
       await t.execute("gangway.newChat");
       await until("a session in beta", () => lastRoots(t) === JSON.stringify([t.at("beta"), [t.at("alpha")]]));
+      await t.button(/beta/).waitFor();
       await t.input.fill("kept");
       await t.press(/beta/);
       await t.pick("alpha");

@@ -104,7 +104,7 @@ async function seriousFindings(t: Chat) {
 }
 
 it("is accessible in each theme, and fits 250 px", async (t) => {
-  await t.shows("Take the tour");
+  await t.shows("Take the Tour");
   await t.screenshot("panel-welcome");
   const findings = await seriousFindings(t);
   await stage(t);

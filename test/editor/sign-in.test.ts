@@ -57,12 +57,15 @@ async function finish(t: Chat, text: string) {
 
 it("a sign-in that the agent learns of only at its start restarts it once, and sends the kept prompt", async (t) => {
   await t.shows("Sign in to wire");
+  await t.execute("gangway.signOut");
+  await t.shows("You are not signed in to wire");
   await t.type("kept prompt");
   await t.input.fill("kept draft");
   await t.press("Use a token");
   await t.shows("no token is set");
   await t.press("Use the browser");
   await finish(t, "kept prompt");
+  assert.deepEqual(t.agent.all("logout"), []);
   assert.deepEqual([t.agent.sockets.length, await t.input.inputValue()], [2, "kept draft"]);
   await t.input.fill("");
 });

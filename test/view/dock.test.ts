@@ -65,6 +65,27 @@ it("keeps a request's buttons and the prompt box on a small screen, however full
   assert.deepEqual(await view.intents(), [{ type: "openProposal", requestId: "r" }]);
 });
 
+it("keeps the page under 3,000 nodes, however many and large the requests", async (view) => {
+  const diff = { type: "diff" as const, path: "/project/a.ts", newText: lines(500, (i) => `line ${i}`) };
+  const prose = { type: "text" as const, text: "`a` b ".repeat(490) };
+  const content = Array.from({ length: 12 }, (_, i) => (i % 2 ? diff : prose));
+  await view.show([], { requests: Array.from({ length: 100 }, (_, i) => permission(`r${i}`, { content })) });
+  await view.shows("99 more requests waiting");
+  assert.ok((await view.nodes()) < 3000, String(await view.nodes()));
+  await view.update({ requests: Array.from({ length: 5 }, (_, i) => permission(`r${i}`, { command: "ls" })) });
+  await view.shows("1 more request waiting");
+});
+
+it("offers another agent after a failure, and no first step that a card offers already", async (view) => {
+  const choices = [{ id: "tour", label: "Take the Tour" }];
+  await view.show([], { requests: [{ id: "f", type: "question", title: "It broke", severity: "error", choices }] });
+  await view.shows("It broke");
+  assert.deepEqual([await view.button("Take the Tour").count(), await view.button(/Another Agent/).count()], [1, 0]);
+  await view.send({ type: "window", window: { tabs: [], agents: [{ id: "other", name: "Other" }] } });
+  await view.button("Continue with Another Agent").click();
+  assert.deepEqual(await view.intents(), [{ type: "command", name: "continueWith" }]);
+});
+
 it("shows a question as plain text", async (view) => {
   const choices = [{ id: "ok", label: "Allow", description: "Just once", primary: true }];
   await view.show([], {
@@ -74,13 +95,16 @@ it("shows a question as plain text", async (view) => {
         type: "question",
         title: "**Start?**",
         detail: "[x](https://example.com)",
-        code: "npx a",
+        code: "npx \u202ea",
         items: ["one"],
         choices,
       },
     ],
   });
-  assert.match(await view.text(), /\*\*Start\?\*\*\s+\[x\]\(https:\/\/example.com\)\s+npx a\s+one\s+Allow: Just once/);
+  assert.match(
+    await view.text(),
+    /\*\*Start\?\*\*\s+\[x\]\(https:\/\/example.com\)\s+npx \\u202ea\s+one\s+Allow: Just once/,
+  );
   await view.button("Allow").click();
   assert.deepEqual(await view.intents(), [answer("q", "ok")]);
 });
@@ -91,7 +115,7 @@ it("validates a form, and sends typed values", async (view) => {
   const field = (name: string, rest: object) => ({ name, title: name, required: true, ...rest }) as Field;
   const fields = [
     field("mail", { type: "string", format: "email" }),
-    field("code", { type: "string", pattern: "\\d", initial: "x" }),
+    field("code", { type: "string", pattern: "^(x+)+$", minLength: 2, initial: "x" }),
     field("day", { type: "string", format: "date", initial: "2030-02-30" }),
     field("count", { type: "integer", maximum: 5, initial: 9 }),
     field("ratio", { type: "number", required: false }),
@@ -100,12 +124,14 @@ it("validates a form, and sends typed values", async (view) => {
     field("many", { type: "select", values: values(20), initial: "v7" }),
     field("some", { type: "multiselect", values: values(3), minItems: 2, initial: ["v2"] }),
   ];
+  // The pattern would never finish with this text.
+  const runaway = `${"x".repeat(60)}y`;
   const requests: Request[] = [{ id: "f", type: "form", agent: "Wire", message: "Details, please", fields }];
   await view.show([], { requests });
   await view.button("Submit").click();
   assert.deepEqual(await view.page.locator(".problem").allInnerTexts(), [
     "This is required.",
-    "This must match \\d",
+    "Enter at least 2 characters.",
     "Enter a date, such as 2030-12-31.",
     "Enter at most 5.",
     "This is required.",
@@ -114,7 +140,7 @@ it("validates a form, and sends typed values", async (view) => {
   await view.page.keyboard.type("a@example.com");
   await view.show([], { id: "two" });
   await view.show([], { requests });
-  for (const [name, text] of Object.entries({ code: "x1y", day: "2030-02-28", count: "0" }))
+  for (const [name, text] of Object.entries({ code: runaway, day: "2030-02-28", count: "0" }))
     await view.page.getByLabel(name).fill(text);
   for (const name of ["Value 1 of 2", "Value 0 of 3"]) await view.page.getByLabel(name, { exact: true }).check();
   await view.page.getByLabel("code").dispatchEvent("keydown", { key: "Enter", isComposing: true });
@@ -123,7 +149,7 @@ it("validates a form, and sends typed values", async (view) => {
   await view.button("Decline").click();
   const sent = {
     mail: "a@example.com",
-    code: "x1y",
+    code: runaway,
     day: "2030-02-28",
     count: 0,
     sure: false,

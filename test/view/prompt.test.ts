@@ -9,7 +9,7 @@ it("posts ready first, and keeps what is typed before the first snapshot", async
   assert.deepEqual((await view.posted())[0], { type: "ready" });
   await view.show([], { activity: "starting" }, "stored");
   assert.deepEqual(await view.posted(), [{ type: "draft", chatId: "one", text: "stored\nearly" }]);
-  assert.deepEqual(await view.page.evaluate("saved"), { chatId: "one" });
+  assert.deepEqual(await view.page.evaluate("saved"), { version: 1, chatId: "one" });
   await view.input.press("Enter");
   assert.deepEqual(await view.intents(), [{ type: "send", text: "stored\nearly" }]);
   assert.equal(await view.input.inputValue(), "");
@@ -140,10 +140,10 @@ it("offers the tabs, the welcome and every control around the box", async (view)
     "Chat two": { type: "showChat", id: "two" },
     "Close Chat two": { type: "closeChat", id: "two" },
     Other: { type: "useAgent", id: "other" },
-    "Take the tour": command("takeTour"),
-    "Add a model": command("addModel"),
-    "Browse the agent registry": command("browseRegistry"),
-    "Configure agents": command("configureAgents"),
+    "Take the Tour": command("takeTour"),
+    "Add a Model": command("addModel"),
+    "Browse Agent Registry": command("browseRegistry"),
+    "Configure Agents": command("configureAgents"),
     "Remove a.ts": { type: "detach", id: "c" },
     "Attach the selection b.ts:3": { type: "attachSelection" },
     "Attach context": command("attach"),
@@ -159,7 +159,7 @@ it("offers the tabs, the welcome and every control around the box", async (view)
   }
 });
 
-it("shows the mode and the model first, and folds the rest of many options", async (view) => {
+it("keeps the agent's order of options, and folds many down to the mode and the model", async (view) => {
   const values = [{ value: "d", name: "Default" }];
   const options = ["effort", "model", "speed", "mode"].map((id) => ({
     id,
@@ -171,7 +171,7 @@ it("shows the mode and the model first, and folds the rest of many options", asy
   }));
   await view.show([], { options });
   const shown = () => view.page.locator(".options .clip").allTextContents();
-  assert.deepEqual(await shown(), ["mode", "model"]);
+  assert.deepEqual(await shown(), ["model", "mode"]);
   await view.button("More options").click();
-  assert.deepEqual(await shown(), ["mode", "model", "effort: Default", "speed: Default"]);
+  assert.deepEqual(await shown(), ["effort: Default", "model", "speed: Default", "mode"]);
 });

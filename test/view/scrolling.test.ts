@@ -103,6 +103,28 @@ it("reveals an entry inside a folded subagent, and goes to either end by key", a
   await view.shows("The top");
 });
 
+it("goes back to where the reader was in each chat, also when that part arrives late", async (view) => {
+  const [first, last] = [agent("a", paragraphs(100)), agent("b", "The end")];
+  await view.show([first, last]);
+  await view.shows("The end");
+  await wheel(view, -250);
+  await view.button("Go to the end").waitFor();
+  const y = await yOf(view, "para92x");
+  const comeBack = async (entries: (typeof first)[]) => {
+    await view.show([agent("c", paragraphs(100, "other"))], { id: "two" });
+    await view.shows("other99x");
+    await view.show(entries);
+  };
+  await comeBack([first, last]);
+  await until("the place", async () => (await yOf(view, "para92x")) === y);
+  await comeBack([last]);
+  await view.send({ type: "earlier", before: "b", entries: [first], terminals: [] });
+  await until("the place", async () => (await yOf(view, "para92x")) === y);
+  await view.button("Go to the end").click();
+  await comeBack([first, agent("b", paragraphs(100, "new"))]);
+  await view.shows("new99x");
+});
+
 const SHAPES = {
   "a 1 MB answer": lines(
     9000,

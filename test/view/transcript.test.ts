@@ -23,6 +23,19 @@ it("formats Markdown as it streams, and leaves finished blocks' nodes alone", as
   ]);
 });
 
+it("links references once their message is complete, and lets one inspect prompts, thoughts and answers", async (view) => {
+  const thought: Entry = { id: "t", type: "thought", text: "Hm" };
+  await view.show([user("u", "Where?"), thought, agent("a", "See [the guide][g].\n\n")], { activity: "working" });
+  await view.append("a", "More.\n\n[g]: https://example.com/guide");
+  await view.update({ activity: "idle" });
+  await view.page.getByRole("link", { name: "the guide" }).click();
+  for (const button of await view.button("Inspect").all()) await button.press("Enter");
+  assert.deepEqual(await view.intents(), [
+    { type: "openLink", target: "https://example.com/guide" },
+    ...["u", "t", "a"].map((entryId) => ({ type: "inspect", entryId })),
+  ]);
+});
+
 it("keeps HTML as text, loads no image, and opens links only through the host", async (view) => {
   const text =
     '<button id="planted">Allow</button>\n\n![chart](http://localhost/x.png) [bad](command:quit) `src/a.ts:3`';
@@ -168,6 +181,7 @@ it("finds text that is off screen, folded or formatted, newest first", async (vi
     filler("f3"),
   ]);
   await view.input.press("ControlOrMeta+f");
+  await view.page.locator('[aria-label="Find"]:focus').waitFor();
   await view.page.keyboard.type("needle here");
   for (const [index, name] of ["fourth", "third", "second", "first"].entries()) {
     await until(`the ${name} match on screen`, async () => String(await currentMatch(view)).includes(name));

@@ -1,12 +1,12 @@
-import type { Intent } from "../../src/thread/messages.js";
+import type { Intent, PageState } from "../../src/thread/messages.js";
 
-declare function acquireVsCodeApi(): { postMessage(message: Intent): void; setState(state: { chatId: string }): void };
+declare function acquireVsCodeApi(): { postMessage(message: Intent): void; setState(state: PageState): void };
 
 const api = acquireVsCodeApi();
 
 export const post = (intent: Intent): void => api.postMessage(intent);
 /** An editor tab is restored from this after a reload. */
-export const rememberChat = (chatId: string): void => api.setState({ chatId });
+export const rememberChat = (chatId: string): void => api.setState({ version: 1, chatId });
 export const openLink = (target: string): void => post({ type: "openLink", target });
 export const copy = (text: string): void => post({ type: "copy", text });
 

@@ -9,6 +9,7 @@ const STATUS: Record<ChatTab["status"], VNode | undefined> = {
   idle: undefined,
   working: <Icon name="loading" class="spin" label="Working" />,
   waiting: <Icon name="bell-dot" class="warning" label="Waiting for you" />,
+  failed: <Icon name="error" class="error" label="Failed" />,
   done: <Icon name="circle-filled" class="info" label="Done" />,
 };
 

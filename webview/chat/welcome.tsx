@@ -4,16 +4,18 @@ import { post, runCommand, type CommandName } from "./host.js";
 import { chat, windowState } from "./store.js";
 
 const FIRST_STEPS: [CommandName, icon: string, label: string][] = [
-  ["takeTour", "compass", "Take the tour"],
-  ["addModel", "key", "Add a model"],
-  ["browseRegistry", "extensions", "Browse the agent registry"],
-  ["configureAgents", "settings-gear", "Configure agents"],
+  ["takeTour", "compass", "Take the Tour"],
+  ["addModel", "key", "Add a Model"],
+  ["browseRegistry", "extensions", "Browse Agent Registry"],
+  ["configureAgents", "settings-gear", "Configure Agents"],
 ];
 
 export function Welcome(): VNode | null {
   const agent = chat.agent.value;
   if (!agent) return null;
   const others = windowState.value.agents.filter(({ id }) => id !== agent.id);
+  const onCards = chat.requests.value?.flatMap((request) => (request.type === "question" ? request.choices : []));
+  const steps = FIRST_STEPS.filter(([, , label]) => !onCards?.some((choice) => choice.label === label));
   return (
     <div class="welcome">
       <Icon name="comment-discussion" class="emblem" />
@@ -30,7 +32,7 @@ export function Welcome(): VNode | null {
         </div>
       )}
       <div class="steps">
-        {FIRST_STEPS.map(([name, icon, label]) => (
+        {steps.map(([name, icon, label]) => (
           <Button key={name} icon={icon} onPress={() => runCommand(name)}>
             {label}
           </Button>

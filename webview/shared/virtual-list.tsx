@@ -13,6 +13,12 @@ export interface ListRow {
   height: number;
 }
 
+/** A row, and how far the top of the screen is below that row's top. */
+export interface Position {
+  key: string;
+  offset: number;
+}
+
 interface Props<Row extends ListRow> {
   /** A row is drawn again only when another object takes its place. */
   rows: readonly Row[];
@@ -58,17 +64,23 @@ export class VirtualList<Row extends ListRow> extends Component<Props<Row>> {
     return this.#scroller.current;
   }
 
+  /** Unset while it follows the end. */
+  position(): Position | undefined {
+    this.#readScroll();
+    return this.#following ? undefined : { key: this.#anchor.key, offset: this.#anchor.offset };
+  }
+
   toEnd(): void {
     this.#readScroll();
     this.#setFollowing(true);
     this.forceUpdate();
   }
 
-  /** Puts a row a third of the way down the screen. */
-  toRow(key: string): void {
+  /** By default, puts the row a third of the way down the screen. */
+  toRow(key: string, offset = -this.#seen.height / 3): void {
     this.#readScroll();
     this.#setFollowing(false);
-    this.#anchor = { key, index: 0, offset: -this.#seen.height / 3 };
+    this.#anchor = { key, index: 0, offset };
     this.forceUpdate();
   }
 

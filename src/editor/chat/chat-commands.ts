@@ -1,7 +1,8 @@
 import * as vscode from "vscode";
 import type { Chat } from "../../chats/chat.js";
 import type { Memory } from "../../chats/host.js";
-import { blankRecord, copiedRecord, HANDOFF, handoffOf } from "../../chats/records.js";
+import { blankRecord, copiedRecord } from "../../chats/records.js";
+import { isOffer } from "../../thread/requests.js";
 import type { AgentCatalog } from "../agents.js";
 import { registerCommands } from "../commands.js";
 import type { ChatList } from "./chat-list.js";
@@ -31,7 +32,9 @@ export function registerChatCommands(
     openChat: () => surfaces.show(),
     find: () => surfaces.show(undefined, { type: "focus", target: "find" }),
     focusRequest() {
-      const chat = surfaces.active?.state.requests.length ? surfaces.active : chats.all.find((it) => it.isWaiting);
+      const chat = surfaces.active?.state.requests.length
+        ? surfaces.active
+        : chats.all.find((it) => !it.state.requests.every(isOffer));
       return surfaces.show(chat, { type: "focus", target: "request" });
     },
     async newChat() {
@@ -41,7 +44,7 @@ export function registerChatCommands(
       return isAsNew ? surfaces.show(chat) : surfaces.create(agent, roots);
     },
     async pickAgent() {
-      const agent = await pickAgent(await agents.list(), "New Chat with", surfaces.active?.agent.id);
+      const agent = await pickAgent(await agents.list(), "New Chat with", surfaces.active);
       if (agent) await Promise.all([agents.remember(agent.id), surfaces.create(agent)]);
     },
     async pickFolder() {
@@ -88,13 +91,12 @@ export function registerChatCommands(
     },
     async continueWith() {
       const chat = await active();
-      const agent = await pickAgent(await agents.list(), "Continue This Chat with");
+      const others = (await agents.list()).filter(({ id }) => id !== chat.agent.id);
+      const agent = await pickAgent(others, "Continue This Chat with");
       if (!agent) return;
-      if (chat.isUnused) return surfaces.create(agent);
-      const record = blankRecord(agent, chat.roots, { title: chat.title.text, notes: { [HANDOFF]: handoffOf(chat) } });
-      const next = await surfaces.start(copiedRecord(chat.conversation.transcript, record), agent);
-      next.notice("info", `${agent.name} takes over. Your next message carries the conversation so far.`);
-      return next;
+      if (chat.isUnused) return surfaces.create(agent, [...chat.roots]);
+      await chat.handOver(agent);
+      return surfaces.show(chat);
     },
     stop: () => void surfaces.active?.stop(),
     restartAgent: async () => void (await active()).reconnect().catch(() => {}),

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import type { Chat } from "../../chats/chat.js";
-import type { ChatTab, WindowState } from "../../thread/state.js";
+import { holdsUpWork, isFailure } from "../../thread/requests.js";
+import type { ChatTab, Request, WindowState } from "../../thread/state.js";
 import type { ContextSources } from "../context/index.js";
 import type { Agents } from "../features.js";
 import { plain } from "../plain.js";
@@ -8,7 +9,13 @@ import type { ChatList } from "./chat-list.js";
 import type { ChatView } from "./chat-view.js";
 import type { Surfaces } from "./surfaces.js";
 
-const TAB_MARKS: Record<ChatTab["status"], string> = { idle: "", working: "⋯ ", waiting: "● ", done: "✓ " };
+const TAB_MARKS: Record<ChatTab["status"], string> = {
+  idle: "",
+  working: "⋯ ",
+  waiting: "● ",
+  failed: "✗ ",
+  done: "✓ ",
+};
 
 /** Shows how each chat is doing, in tabs, a badge and notifications, and tells the views about the window. */
 export class Overview {
@@ -16,6 +23,7 @@ export class Overview {
   /** Chats whose turn ended out of sight. */
   private readonly done = new WeakSet<Chat>();
   private readonly announced = new WeakSet<Chat>();
+  private readonly seen = new WeakSet<Request>();
   private readonly sent = new WeakMap<ChatView, string>();
   private isScheduled = false;
 
@@ -76,13 +84,19 @@ export class Overview {
       status: this.statusOf(chat),
     });
     this.tell(panel.view, panelChats.map(tab));
-    const value = this.chats.all.filter((chat) => chat.isWaiting && !this.surfaces.isVisible(chat)).length;
+    const value = this.chats.all.filter((chat) => this.needsUser(chat) && !this.surfaces.isVisible(chat)).length;
     if (value === (panel.frame.badge?.value ?? 0)) return;
     panel.frame.badge = { value, tooltip: value === 1 ? "A chat needs you" : `${value} chats need you` };
   }
 
+  /** A failure calls for the user only until they have seen it. */
+  private needsUser({ state }: Chat): boolean {
+    return state.requests.some((request) => holdsUpWork(request) || (isFailure(request) && !this.seen.has(request)));
+  }
+
   private statusOf(chat: Chat): ChatTab["status"] {
     if (chat.isWaiting) return "waiting";
+    if (chat.state.requests.some(isFailure)) return "failed";
     if (chat.turns.current) return "working";
     return this.done.has(chat) ? "done" : "idle";
   }
@@ -98,8 +112,11 @@ export class Overview {
   /** Once for each wait, and not for one that the user has seen. */
   private announce(chat: Chat): void {
     const isVisible = this.surfaces.isVisible(chat);
-    if (isVisible) this.done.delete(chat);
-    if (!chat.isWaiting) return void this.announced.delete(chat);
+    if (isVisible) {
+      this.done.delete(chat);
+      for (const request of chat.state.requests) this.seen.add(request);
+    }
+    if (!this.needsUser(chat)) return void this.announced.delete(chat);
     if (this.announced.has(chat)) return;
     this.announced.add(chat);
     if (isVisible || !vscode.workspace.getConfiguration("gangway").get("notifications")) return;

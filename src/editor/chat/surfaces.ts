@@ -4,7 +4,7 @@ import type { AgentDefinition } from "../../chats/ports.js";
 import { blankRecord } from "../../chats/records.js";
 import { nothingUnsent } from "../../chats/store/format.js";
 import type { ChatRecord } from "../../chats/store/store.js";
-import type { HostMessage } from "../../thread/messages.js";
+import { PageState, type HostMessage } from "../../thread/messages.js";
 import type { AgentCatalog } from "../agents.js";
 import { reportError } from "../commands.js";
 import type { ChatList, Roots } from "./chat-list.js";
@@ -76,10 +76,9 @@ export class Surfaces {
     this.fillPanel().then((chat) => this.display(this.current ?? chat), reportError);
   }
 
-  /** The page keeps its chat's id as its state. */
   async restoreTab(frame: vscode.WebviewPanel, state: unknown): Promise<void> {
-    const id = (state as { chatId?: unknown } | undefined)?.chatId;
-    const chat = typeof id === "string" ? await this.chats.open(id).catch(() => undefined) : undefined;
+    const id = PageState.safeParse(state).data?.chatId;
+    const chat = id ? await this.chats.open(id).catch(() => undefined) : undefined;
     if (chat && !this.tabs.has(chat)) this.addTab(chat, frame);
     else frame.dispose();
   }

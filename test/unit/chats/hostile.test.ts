@@ -110,3 +110,42 @@ test("a restart waits until an agent that is slow to exit has ended", async (con
   await until("the next process", () => chat.connector.link !== first);
   assert.equal(alive(first.connection.pid!), false);
 });
+
+test("a request that is too large to show is refused", async (context) => {
+  const options = `Array.from({ length: 5000 }, (_, n) => ({ optionId: "o" + n, name: "Yes", kind: "allow_once" }))`;
+  const params = `{ sessionId: "s", toolCall: { toolCallId: "t" }, options: ${options} }`;
+  const { chat, shows } = open(context, `send({ id: 1, method: "session/request_permission", params: ${params} });`);
+  chat.send("go");
+  await shows("too many fields or choices");
+  assert.deepEqual(chat.state.requests, []);
+});
+
+test("a failure offers Retry, unless a card says what is lacking: then the message goes back", async (context) => {
+  const { chat, shows } = open(context, `send({ id, error: { code: -32603, message: "No model" } });`);
+  chat.send("first");
+  await shows("Retry");
+  assert.equal(chat.isWaiting, false);
+  void chat.ask({ title: "Add a model", choices: [], optional: true, prerequisite: true });
+  chat.send("second");
+  await shows("was not sent");
+  assert.deepEqual([chat.state.requests.length, chat.composer.draft], [1, "second"]);
+});
+
+test("a form whose text breaks a pattern is shown again, with what was entered", async (context) => {
+  const schema = `{ type: "object", properties: { code: { type: "string", pattern: "^[0-9]+$" } } }`;
+  const params = `{ sessionId: "s", mode: "form", message: "Code?", requestedSchema: ${schema} }`;
+  const { chat, shows } = open(
+    context,
+    `lines.once("line", say); send({ id: 1, method: "elicitation/create", params: ${params} });`,
+  );
+  const submit = (code: string) =>
+    chat.conversation.answer(chat.state.requests[0]!.id, { choice: "accept", values: { code } });
+  chat.send("go");
+  await shows("Code?");
+  submit("one");
+  await shows("must match");
+  await shows('"initial":"one"');
+  submit("1");
+  const said = await until("the answer", () => chat.entries.find((entry) => entry.type === "agent"));
+  assert.deepEqual("text" in said && JSON.parse(said.text).result, { action: "accept", content: { code: "1" } });
+});

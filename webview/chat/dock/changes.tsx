@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import type { ReviewAction } from "../../../src/thread/messages.js";
 import type { ChangedFile } from "../../../src/thread/state.js";
 import { Button, Icon, plural } from "../../shared/controls.js";
@@ -72,22 +72,11 @@ function Files({ files }: { files: ChangedFile[] }): VNode {
 }
 
 function Uncovered({ reasons }: { reasons: string[] }): VNode {
-  const [open, setOpen] = useState(false);
+  const summary = (): VNode => <span class="clip muted">{reasons.length} not covered by snapshots</span>;
   return (
-    <div class="section">
-      <div class="section-bar">
-        <Button
-          class="fold muted"
-          icon={open ? "chevron-down" : "chevron-right"}
-          aria-expanded={open}
-          repeats
-          onPress={() => setOpen(!open)}
-        >
-          <span class="clip">{reasons.length} not covered by snapshots</span>
-        </Button>
-      </div>
-      {open && <Verbatim text={reasons.join("\n")} />}
-    </div>
+    <Section label="Left out of undo" summary={summary} folded>
+      <Verbatim text={reasons.join("\n")} />
+    </Section>
   );
 }
 
@@ -105,9 +94,7 @@ function Offer({
   return (
     <div class="section item offer">
       <Icon name={icon} />
-      <span class="clip grow" title={text}>
-        {text}
-      </span>
+      <span class="grow">{text}</span>
       <Button look="secondary" onPress={review(action)}>
         {label}
       </Button>

@@ -30,15 +30,6 @@ function outside(count: number, least: number | undefined, most: number | undefi
   return most !== undefined && count > most ? `at most ${most}` : undefined;
 }
 
-function matches(pattern: string, text: string): boolean {
-  try {
-    return new RegExp(pattern, "u").test(text);
-  } catch {
-    // A pattern in another dialect must not make the form impossible to send.
-    return true;
-  }
-}
-
 function problemWith(field: Field, input: Input): string | undefined {
   if (field.type === "multiselect") {
     const bound = outside((input as string[]).length, field.minItems, field.maxItems);
@@ -56,8 +47,8 @@ function problemWith(field: Field, input: Input): string | undefined {
   const bound = outside(Array.from(text).length, field.minLength, field.maxLength);
   if (bound) return `Enter ${bound} characters.`;
   const format = Object.hasOwn(FORMATS, field.format ?? "") ? FORMATS[field.format!] : undefined;
-  if (format && !format[0](text)) return format[1];
-  return field.pattern && !matches(field.pattern, text) ? `This must match ${field.pattern}` : undefined;
+  // The host tries the pattern, since a page cannot stop one that runs away.
+  return format && !format[0](text) ? format[1] : undefined;
 }
 
 /** Neither is set for an optional field that was left empty. */

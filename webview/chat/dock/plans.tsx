@@ -20,7 +20,7 @@ function Steps({ items }: { items: PlanItem[] }): VNode {
   return (
     <Section
       label="Plan"
-      finished={done === items.length}
+      folded={done === items.length}
       summary={(open) => (
         <>
           <span class="rigid">Plan</span>

@@ -1,10 +1,12 @@
 import type { VNode } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { ToolContent } from "../../../src/thread/entries.js";
-import type { Question, Request } from "../../../src/thread/state.js";
+import { cardNodes, isFailure, isOffer, MAX_CARD_NODES, MAX_CARD_PIECES } from "../../../src/thread/requests.js";
+import type { Request } from "../../../src/thread/state.js";
 import { Boundary, Button, plural } from "../../shared/controls.js";
-import { post } from "../host.js";
-import { chat, focusWanted } from "../store.js";
+import { useFocusWish } from "../focus.js";
+import { post, runCommand } from "../host.js";
+import { chat, focusWanted, windowState } from "../store.js";
 import { AttachmentView } from "../transcript/attachment.js";
 import { KIND_ICONS, Locations } from "../transcript/heads.js";
 import { DiffView, Verbatim } from "../transcript/tool.js";
@@ -14,7 +16,6 @@ import { MarkdownBox } from "./section.js";
 
 const ARM_MS = 400;
 const MAX_CARDS = 4;
-const MAX_PIECES = 4;
 
 /** Direction marks and control characters could make a command read as another. */
 const unmasked = (text: string): string =>
@@ -25,7 +26,6 @@ const unmasked = (text: string): string =>
 
 function Piece({ piece }: { piece: ToolContent }): VNode | null {
   if (piece.type === "diff") return <DiffView diff={piece} />;
-  if (piece.type === "text") return <MarkdownBox text={piece.clipped ? `${piece.text}…` : piece.text} />;
   return piece.type === "attachment" ? <AttachmentView attachment={piece.attachment} /> : null;
 }
 
@@ -38,11 +38,18 @@ function Permission({
   const { title, kind, command, content, locations, input } = tool;
   const hasDiff = content.some(({ type }) => type === "diff");
   const verbatim = command ?? (hasDiff || input === "{}" || kind === "switch_mode" ? undefined : input);
+  const prose = content.flatMap((piece) => (piece.type === "text" ? piece.text + (piece.clipped ? "…" : "") : []));
+  const pieces = content.filter(({ type }) => type !== "text");
+  const unshown = pieces.slice(MAX_CARD_PIECES).map((piece) => (piece.type === "diff" ? piece.path : piece.type));
   const primary = options.find((option) => option.kind === "allow_once");
   return (
     <Card
       icon={KIND_ICONS[kind]}
-      title={command && title.replaceAll("`", "") === command ? "Run this command?" : title || "Allow this tool call?"}
+      title={
+        command && title.replaceAll("`", "") === command
+          ? "Run this command?"
+          : unmasked(title) || "Allow this tool call?"
+      }
       buttons={
         <>
           {options.map((option) => (
@@ -72,45 +79,51 @@ function Permission({
           <Locations locations={locations} whole />
         </p>
       )}
-      {content.slice(0, MAX_PIECES).map((piece, index) => (
+      {prose.length > 0 && <MarkdownBox text={prose.join("\n\n")} />}
+      {pieces.slice(0, MAX_CARD_PIECES).map((piece, index) => (
         <Piece key={index} piece={piece} />
       ))}
-      {content.length > MAX_PIECES && (
-        <Verbatim
-          text={[
-            "Also:",
-            ...content
-              .slice(MAX_PIECES)
-              .map((piece) => (piece.type === "diff" ? piece.path : piece.type === "text" ? piece.text : piece.type)),
-          ].join("\n")}
-        />
-      )}
+      {unshown.length > 0 && <Verbatim text={["Also:", ...unshown].join("\n")} />}
     </Card>
   );
 }
 
-function QuestionCard({ question, answer, armed }: Answering & { question: Question }): VNode {
+function QuestionCard({
+  question,
+  answer,
+  armed,
+}: Answering & { question: Extract<Request, { type: "question" }> }): VNode {
   const { title, severity, detail, code, items, choices, optional } = question;
+  const canHandOver = isFailure(question) && windowState.value.agents.some(({ id }) => id !== chat.agent.value?.id);
   const described = choices.filter(({ description }) => description);
   return (
     <Card
       icon={severity ?? "question"}
       title={title}
       optional={optional}
-      buttons={choices.map(({ id, label, description, primary }) => (
-        <Button
-          key={id}
-          look={primary ? "primary" : "secondary"}
-          title={description}
-          aria-disabled={!armed}
-          onPress={() => answer(id)}
-        >
-          {label}
-        </Button>
-      ))}
+      buttons={
+        <>
+          {choices.map(({ id, label, description, primary }) => (
+            <Button
+              key={id}
+              look={primary ? "primary" : "secondary"}
+              title={description}
+              aria-disabled={!armed}
+              onPress={() => answer(id)}
+            >
+              {label}
+            </Button>
+          ))}
+          {canHandOver && (
+            <Button look="secondary" aria-disabled={!armed} onPress={() => runCommand("continueWith")}>
+              Continue with Another Agent
+            </Button>
+          )}
+        </>
+      }
     >
       {detail && <p class="plain">{detail}</p>}
-      {code && <Verbatim text={code} />}
+      {code && <Verbatim text={unmasked(code)} />}
       {!!items?.length && <Items items={items} />}
       {described.map(({ id, label, description }) => (
         <p key={id} class="muted">
@@ -146,21 +159,25 @@ function useSteady(layout: string): boolean {
   return steady === layout;
 }
 
-const isOptional = (request: Request): number => Number(request.type === "question" && !!request.optional);
+/** The first few, as far as the page has room for them. */
+function fitting(requests: Request[]): Request[] {
+  let nodes = 0;
+  return requests
+    .slice(0, MAX_CARDS)
+    .filter((request, index) => (nodes += cardNodes(request)) <= MAX_CARD_NODES || !index);
+}
 
 export function Requests(): VNode | null {
-  const all = (chat.requests.value ?? []).toSorted((a, b) => isOptional(a) - isOptional(b));
-  const shown = all.slice(0, MAX_CARDS);
+  const all = (chat.requests.value ?? []).toSorted((a, b) => Number(isOffer(a)) - Number(isOffer(b)));
+  const shown = fitting(all);
   const armed = useSteady(JSON.stringify(shown.map(({ id }) => id)));
   const box = useRef<HTMLDivElement>(null);
 
   // The card takes the focus, not a button: the key that asked for it must not answer.
-  const wanted = focusWanted.value === "request";
-  useLayoutEffect(() => {
-    if (!wanted) return;
-    focusWanted.value = box.current ? undefined : "prompt";
-    box.current?.querySelector<HTMLElement>(".request-body")?.focus();
-  }, [wanted]);
+  useFocusWish("request", () => {
+    if (box.current) box.current.querySelector<HTMLElement>(".request-body")?.focus();
+    else focusWanted.value = "prompt";
+  });
 
   function draw(request: Request): VNode {
     const answer: Answering["answer"] = (choice, values) => {
@@ -179,7 +196,7 @@ export function Requests(): VNode | null {
       {shown.map((request) => (
         <Boundary key={request.id}>{draw(request)}</Boundary>
       ))}
-      {all.length > MAX_CARDS && <p class="muted">{plural(all.length - MAX_CARDS, "more request")} waiting</p>}
+      {all.length > shown.length && <p class="muted">{plural(all.length - shown.length, "more request")} waiting</p>}
     </div>
   );
 }

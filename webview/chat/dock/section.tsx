@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { splitBlocks } from "../../markdown/blocks.js";
+import { withReferences } from "../../markdown/references.js";
 import { BlockView } from "../../markdown/view.js";
 import { Button } from "../../shared/controls.js";
 import { VirtualList } from "../../shared/virtual-list.js";
@@ -12,14 +13,14 @@ interface SectionProps {
   summary: (open: boolean) => ComponentChildren;
   actions?: ComponentChildren;
   /** Folds it, unless the reader has chosen. */
-  finished?: boolean;
+  folded?: boolean;
   children: ComponentChildren;
 }
 
 /** A part of the dock that folds to one line. */
-export function Section({ label, summary, actions, finished, children }: SectionProps): VNode {
+export function Section({ label, summary, actions, folded, children }: SectionProps): VNode {
   const [chosen, setOpen] = useState<boolean>();
-  const open = chosen ?? !finished;
+  const open = chosen ?? !folded;
   return (
     <div class="section" role="group" aria-label={label}>
       <div class="section-bar">
@@ -42,7 +43,13 @@ export function Section({ label, summary, actions, finished, children }: Section
 /** Markdown of any length in a box of bounded height. */
 export function MarkdownBox({ text }: { text: string }): VNode {
   const rows = useMemo(
-    () => splitBlocks(text).map((block, index, siblings) => ({ key: String(index), height: 60, block, siblings })),
+    () =>
+      withReferences(splitBlocks(text)).map((block, index, siblings) => ({
+        key: String(index),
+        height: 60,
+        block,
+        siblings,
+      })),
     [text],
   );
   return (

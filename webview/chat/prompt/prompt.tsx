@@ -1,9 +1,10 @@
-import { useSignal, useSignalEffect } from "@preact/signals";
+import { useSignal } from "@preact/signals";
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Boundary, classes, isComposing } from "../../shared/controls.js";
+import { useFocusWish } from "../focus.js";
 import { post } from "../host.js";
-import { chat, draft, focusWanted, inTurn, mentions, revealWanted, setDraft, thread } from "../store.js";
+import { chat, draft, inTurn, mentions, revealWanted, setDraft, thread } from "../store.js";
 import { attachPasted, attachProblem, dragging } from "./attach.js";
 import { Chips } from "./chips.js";
 import { suggest, Suggestions, triggerAt, type Suggestion, type Trigger } from "./completion.js";
@@ -38,11 +39,7 @@ export function Prompt(): VNode {
   const sendable = !!text.trim() || !!chat.chips.value?.length;
   const hint = chat.commands.value?.find(({ name }) => text === `/${name} `)?.hint;
 
-  useSignalEffect(() => {
-    if (focusWanted.value !== "prompt") return;
-    focusWanted.value = undefined;
-    box.current!.focus();
-  });
+  useFocusWish("prompt", () => box.current!.focus());
   useLayoutEffect(() => {
     if (trigger.value && text[trigger.value.start] !== trigger.value.sign) trigger.value = undefined;
     if (!pickPending.current || mentions.value.query !== trigger.value?.query) return;

@@ -5,9 +5,11 @@ import { Button, classes, Icon, plural } from "../../shared/controls.js";
 import { post, runCommand } from "../host.js";
 import { chat, focusWanted, inTurn } from "../store.js";
 
-/** The mode says what the agent may do unasked, so it comes first. The values of these two explain themselves. */
-const LEADING = ["mode", "model"];
 const MAX_UNFOLDED = 3;
+const MAX_FOLDED = 2;
+
+/** These stay in sight when the options are folded, and their values explain themselves. */
+const isMain = ({ category }: ConfigOption): boolean => category === "mode" || category === "model";
 
 function Option({ option }: { option: ConfigOption }): VNode {
   const { id, name, description } = option;
@@ -28,7 +30,7 @@ function Option({ option }: { option: ConfigOption }): VNode {
   const short = !current || /^default\b/i.test(current) ? name : current;
   return (
     <Button label={`${name}: ${current}`} aria-haspopup="listbox" onPress={() => post({ type: "pickOption", id })}>
-      <span class="clip">{LEADING.includes(option.category ?? "") ? short : `${name}: ${current}`}</span>
+      <span class="clip">{isMain(option) ? short : `${name}: ${current}`}</span>
       <Icon name="chevron-down" class="small" />
     </Button>
   );
@@ -37,14 +39,15 @@ function Option({ option }: { option: ConfigOption }): VNode {
 function Options(): VNode {
   const [all, setAll] = useState(false);
   const options = chat.options.value ?? [];
-  const leading = LEADING.flatMap((wanted) => options.filter(({ category }) => category === wanted));
-  const sorted = [...new Set([...leading, ...options])];
-  const folds = sorted.length > MAX_UNFOLDED;
+  const folds = options.length > MAX_UNFOLDED;
+  const inSight = options.toSorted((a, b) => Number(isMain(b)) - Number(isMain(a))).slice(0, MAX_FOLDED);
   return (
     <>
-      {(folds && !all ? sorted.slice(0, LEADING.length) : sorted).map((option) => (
-        <Option key={option.id} option={option} />
-      ))}
+      {options
+        .filter((option) => !folds || all || inSight.includes(option))
+        .map((option) => (
+          <Option key={option.id} option={option} />
+        ))}
       {folds && (
         <Button icon="settings" label="More options" aria-expanded={all} repeats onPress={() => setAll(!all)} />
       )}
@@ -114,7 +117,7 @@ function UsageMeter({ usage: { used, size, cost } }: { usage: Usage }): VNode {
       <span class="clip">
         {percent === undefined ? plural(used, "token") : `${percent}%`}
         {spent}
-      </span>{" "}
+      </span>
     </span>
   );
 }
@@ -142,7 +145,7 @@ export function SessionBar(): VNode {
         </Button>
       )}
       <span class="grow" />
-      {usage && <UsageMeter usage={usage} />}
+      {usage && !!(usage.used || usage.size || usage.cost) && <UsageMeter usage={usage} />}
       {servers && (
         <Button
           icon="mcp"

@@ -1,7 +1,8 @@
-import { batch, useSignal, useSignalEffect } from "@preact/signals";
+import { batch, useSignal } from "@preact/signals";
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Button, isComposing } from "../../shared/controls.js";
+import { useFocusWish } from "../focus.js";
 import { focusWanted } from "../store.js";
 import { ancestors, peeked, setOpen } from "./folding.js";
 import { currentMatch, findMatches, MAX_MATCHES } from "./matches.js";
@@ -40,11 +41,7 @@ export function Find(): VNode | null {
   }
 
   useLayoutEffect(() => forgetMatch, []);
-  useSignalEffect(() => {
-    if (focusWanted.value !== "find") return;
-    focusWanted.value = undefined;
-    opened.value = opened.peek() + 1;
-  });
+  useFocusWish("find", () => opened.value++);
   useLayoutEffect(() => {
     if (!opened.value) return;
     input.current!.focus();

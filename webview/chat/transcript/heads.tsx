@@ -36,7 +36,7 @@ const STOP_REASONS: Record<StopEntry["reason"], string> = {
   cancelled: "Stopped",
   max_tokens: "The answer reached the model's token limit",
   max_turn_requests: "The turn reached the agent's limit on model requests",
-  refusal: "The agent refused to continue",
+  refusal: "The agent refused to continue, and will not remember this turn",
 };
 
 const COMPACTION: Record<CompactionEntry["status"], string> = {
@@ -57,6 +57,18 @@ function Status({ status }: { status: ToolStatus }): VNode {
   if (status === "failed") return <Icon name="error" class="error" label="Failed" />;
   if (status === "cancelled") return <Icon name="circle-slash" label="Cancelled" />;
   return status === "pending" ? <Icon name="circle-large" label="Pending" /> : <Icon name="check" label="Completed" />;
+}
+
+export function Inspect({ entryId }: { entryId: string }): VNode {
+  return (
+    <Button
+      icon="inspect"
+      class="revealed"
+      label="Inspect"
+      title="Show in the inspector"
+      onPress={() => post({ type: "inspect", entryId })}
+    />
+  );
 }
 
 interface FoldProps {
@@ -130,13 +142,7 @@ function ToolHead({ entry, open }: { entry: ToolEntry; open: boolean }): VNode {
             onPress={() => setOpen(id, true)}
           />
         )}
-        <Button
-          icon="inspect"
-          class="revealed"
-          label="Inspect"
-          title="Show in the inspector"
-          onPress={() => post({ type: "inspect", entryId: id })}
-        />
+        <Inspect entryId={id} />
         {decision && (
           <span class="decision" title={`${decision.allowed ? "Allowed" : "Rejected"}: ${decision.label}`}>
             {decision.allowed ? "Allowed" : "Rejected"}
@@ -160,6 +166,7 @@ function SubagentHead({ entry, open }: { entry: SubagentEntry; open: boolean }):
     <>
       <Fold id={id} open={open} icon="hubot" title={title}>
         <span class="grow" />
+        <Inspect entryId={id} />
         {canCancel && state !== "idle" && (
           <Button
             icon="debug-stop"
@@ -196,24 +203,38 @@ function Note({ icon, title, detail }: { icon: string; title: string; detail?: s
 
 export function Head({ entry, open, live }: { entry: Entry; open: boolean; live: boolean }): VNode {
   const { id } = entry;
+  const inspect = (
+    <>
+      <span class="grow" />
+      <Inspect entryId={id} />
+    </>
+  );
   switch (entry.type) {
     case "tool":
       return <ToolHead entry={entry} open={open} />;
     case "subagent":
       return <SubagentHead entry={entry} open={open} />;
     case "thought":
-      return <Fold id={id} open={open} icon="lightbulb" title={live ? "Thinking…" : "Thought"} />;
+      return (
+        <Fold id={id} open={open} icon="lightbulb" title={live ? "Thinking…" : "Thought"}>
+          {inspect}
+        </Fold>
+      );
     case "mail": {
       const title = ["Mail", entry.from && `from ${entry.from}`, entry.to && `to ${entry.to}`]
         .filter(Boolean)
         .join(" ");
-      return <Fold id={id} open={open} icon="mail" title={title} />;
+      return (
+        <Fold id={id} open={open} icon="mail" title={title}>
+          {inspect}
+        </Fold>
+      );
     }
     case "compaction":
       return (
         <>
           <Fold id={id} open={open} icon="fold" title={COMPACTION[entry.status]}>
-            <span class="grow" />
+            {inspect}
             <Status status={entry.status} />
           </Fold>
           {entry.error && <p class="aside">{entry.error}</p>}

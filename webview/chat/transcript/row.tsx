@@ -7,7 +7,7 @@ import { Button, classes, CopyButton } from "../../shared/controls.js";
 import { copy, openLink, post } from "../host.js";
 import { chat } from "../store.js";
 import { AttachmentView } from "./attachment.js";
-import { Head } from "./heads.js";
+import { Head, Inspect } from "./heads.js";
 import type { Row } from "./rows.js";
 import { Content, Raw, Verbatim } from "./tool.js";
 
@@ -19,7 +19,6 @@ function Rewind({ entryId }: { entryId: string }): VNode | null {
   return (
     <Button
       icon="discard"
-      class="rewind"
       label="Rewind"
       title="Rewind the files to before this prompt"
       onPress={() => post({ type: "rewind", entryId })}
@@ -31,11 +30,16 @@ function UserText({ entry, block }: { entry: Entry; block: Block }): VNode {
   const { continued, cut } = block;
   return (
     <div
-      class={classes("bubble", { continued, cut })}
+      class={classes("bubble reveals", { continued, cut })}
       role={continued ? undefined : "group"}
       aria-label={continued ? undefined : "You"}
     >
-      {!continued && <Rewind entryId={entry.id} />}
+      {!continued && (
+        <span class="corner">
+          <Inspect entryId={entry.id} />
+          <Rewind entryId={entry.id} />
+        </span>
+      )}
       {block.text}
     </div>
   );
@@ -66,7 +70,12 @@ function PartView({ row: { key, item, part } }: { row: Row }): VNode | null {
         </div>
       );
     case "foot":
-      return <CopyButton label="Copy answer" onCopy={() => "text" in item.entry && copy(item.entry.text)} />;
+      return (
+        <div class="reveals">
+          <CopyButton label="Copy answer" onCopy={() => "text" in item.entry && copy(item.entry.text)} />
+          <Inspect entryId={entry.id} />
+        </div>
+      );
   }
 }
 

@@ -1,11 +1,13 @@
 import { useComputed, useSignal, useSignalEffect } from "@preact/signals";
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { isOffer } from "../../../src/thread/requests.js";
 import { Button, classes } from "../../shared/controls.js";
 import { VirtualList } from "../../shared/virtual-list.js";
 import { chat, inTurn, revealWanted, thread } from "../store.js";
 import { ancestors, folds, setOpen } from "./folding.js";
 import { currentMatch, paintMatches } from "./matches.js";
+import { useKeptPosition } from "./position.js";
 import { drawRow } from "./row.js";
 import { layOut, type Row } from "./rows.js";
 
@@ -27,7 +29,7 @@ function JumpToEnd({ onPress }: { onPress: () => void }): VNode {
 
 /** Its room is always kept, so that the transcript does not move when a turn ends. */
 function Progress(): VNode {
-  const waiting = chat.requests.value?.some((request) => request.type !== "question" || !request.optional);
+  const waiting = chat.requests.value?.some((request) => !isOffer(request));
   return <div class={classes("progress", { moving: inTurn.value && !waiting })} />;
 }
 
@@ -41,9 +43,12 @@ export function Transcript(): VNode {
     return layOut(thread.value.items, { isOpen: folds(), inTurn: inTurn.value, asked });
   });
 
+  const forgetPosition = useKeptPosition(list, rows);
+
   useSignalEffect(() => {
     const wanted = revealWanted.value;
     if (!wanted) return;
+    forgetPosition();
     if (wanted === "end") list.current!.toEnd();
     else {
       for (const id of ancestors(wanted.entryId)) setOpen(id, true);
@@ -73,7 +78,10 @@ export function Transcript(): VNode {
         rows={rows.value}
         draw={drawRow}
         follows
-        onFollowing={(value) => (following.value = value)}
+        onFollowing={(value) => {
+          following.value = value;
+          forgetPosition();
+        }}
         onSettled={() => paintMatches(list.current!.element!)}
         attributes={{ class: "transcript", role: "region", "aria-label": "Conversation", onClickCapture }}
       />
