@@ -17,6 +17,7 @@ const OFFER: Question = {
     { id: "gangway.pickAgent", label: "Use Another Agent" },
   ],
   optional: true,
+  prerequisite: true,
 };
 
 /** Shows the coding agent's chats how to get a model while they have none, and restarts them when the keys change. */
