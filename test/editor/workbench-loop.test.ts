@@ -5,7 +5,13 @@ import { openEditor, sharing, until, writeFiles } from "../support/index.js";
 import { openPanel, type Panel } from "../support/panel.js";
 
 const it = sharing(async () =>
-  openPanel(await openEditor({ builtins: ["ms-vscode.js-debug", "typescript-basics", "javascript"] })),
+  openPanel(
+    await openEditor({
+      builtins: ["ms-vscode.js-debug", "typescript-basics", "javascript"],
+      // A save must restart an agent even where the editor's watcher is blind.
+      settings: { "files.watcherExclude": { "**/agents/plain/**": true } },
+    }),
+  ),
 );
 
 async function scaffold(t: Panel, kind: string, name: string): Promise<void> {

@@ -32,7 +32,7 @@ class Watch {
     this.watched = watched;
     this.watcher?.dispose();
     if (!pattern || this.chat.signal.aborted) return;
-    const watcher = (this.watcher = vscode.workspace.createFileSystemWatcher(pattern, false, false, true));
+    const watcher = vscode.workspace.createFileSystemWatcher(pattern, false, false, true);
     const changed = (uri: vscode.Uri): void => {
       if (NOT_SOURCE.test(path.relative(pattern.baseUri.fsPath, uri.fsPath))) return;
       this.changed.add(uri.fsPath);
@@ -41,6 +41,11 @@ class Watch {
     };
     watcher.onDidChange(changed);
     watcher.onDidCreate(changed);
+    // The editor's watcher can miss a new folder, or be told to pass over one.
+    const saves = vscode.workspace.onDidSaveTextDocument((document) => {
+      if (vscode.languages.match({ scheme: "file", pattern }, document)) changed(document.uri);
+    });
+    this.watcher = vscode.Disposable.from(watcher, saves);
   }
 
   private async restartIfStale(): Promise<void> {
@@ -49,6 +54,7 @@ class Watch {
     if (!name || this.isWaiting) return;
     if (this.isBusy) name = await this.waitForTurn(name).then(() => this.unreadFile());
     if (!name || chat.signal.aborted) return;
+    this.startedAt = Date.now();
     chat.notice("info", `Restarting ${chat.agent.name}: ${name} changed.`);
     await chat.reconnect();
   }

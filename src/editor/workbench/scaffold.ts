@@ -1,11 +1,13 @@
 import { existsSync } from "node:fs";
-import { cp } from "node:fs/promises";
+import { cp, mkdir } from "node:fs/promises";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import which from "which";
 import type { AgentEntry } from "../../client/agent-entries.js";
 import type { Agents, OpenChats } from "../features.js";
 
+const WATCHER_MS = 1000;
 const KINDS = [
   {
     label: "ADK agent",
@@ -46,6 +48,7 @@ export async function scaffoldAgent(extensionPath: string, chats: OpenChats, age
   const scaffolds = path.join(extensionPath, "dist", "scaffolds");
   const copy = (name: string, to: string): Promise<void> =>
     cp(path.join(scaffolds, name), to, { recursive: true, force: false, errorOnExist: true });
+  await makeWatchedFolder(folder, "agents");
   await copy(kind.scaffold, home(id));
   await vscode.workspace.fs.writeFile(
     vscode.Uri.file(path.join(home(id), ".gitignore")),
@@ -66,10 +69,22 @@ export async function scaffoldAgent(extensionPath: string, chats: OpenChats, age
     vscode.ConfigurationTarget.Workspace,
   );
 
-  await vscode.window.showTextDocument(vscode.Uri.file(path.join(home(id), kind.main)));
+  await vscode.window.showTextDocument(vscode.Uri.file(path.join(home(id), kind.main)), { preview: false });
   const agent = (await agents.list()).find((known) => known.id === id);
   if (!agent) throw new Error(`${id} was written, but its entry in gangway.agents could not be read back.`);
   await chats.create(agent);
+}
+
+/** On Linux, the editor never watches a folder that is made before it has noticed the new folder around it. */
+async function makeWatchedFolder(parent: vscode.WorkspaceFolder, name: string): Promise<void> {
+  const watcher = vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(parent, `**/${name}`));
+  const noticed = new Promise((resolve) => watcher.onDidCreate(resolve));
+  try {
+    const made = await mkdir(path.join(parent.uri.fsPath, name), { recursive: true });
+    if (made) await Promise.race([noticed, sleep(WATCHER_MS)]);
+  } finally {
+    watcher.dispose();
+  }
 }
 
 /** The user's Node, which keeps the entry fit to share, or else the editor's own. */
