@@ -36,6 +36,7 @@ const NEEDS: Record<Side, Map<unknown, string>> = {
     ["session/set_title", session("title")],
     ["additionalDirectories", session("additionalDirectories")],
     ["systemPrompt", session("systemPrompt")],
+    ["override mode", session("systemPrompt.mode.override")],
     ["logout", "auth.logout"],
     ["auth/status", "auth.status"],
     ["quota/status", "quota"],
@@ -70,6 +71,7 @@ export function unadvertisedUses(message: JsonObject, sender: Side, peerCapabili
     useTypes("params.prompt", "content");
     useTypes("params.mcpServers", "server");
     if (pick(message, "params.systemPrompt")) use("params.systemPrompt", "systemPrompt");
+    use("params.systemPrompt.mode", `${textAt(message, "params.systemPrompt.mode")} mode`);
     if (listAt(message, "params.additionalDirectories").length)
       use("params.additionalDirectories", "additionalDirectories");
   }

@@ -1,7 +1,7 @@
 // Finds credentials in text: those whose values are known, and those that look the part.
 
 export const REDACTED = "[redacted]";
-export const MAX_KNOWN_SECRETS = 5000;
+const MAX_KNOWN_SECRETS = 5000;
 
 /** A shorter value turns up by chance in ordinary text, so it is removed only from its own field. */
 const MIN_SECRET_CHARS = 4;

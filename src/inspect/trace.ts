@@ -5,8 +5,8 @@ import type { TapLine } from "../client/tap.js";
 import { parseJson } from "./message.js";
 import { redact, type Surroundings } from "./redact.js";
 
-export const TRACE_VERSION = 1;
-export const MAX_TRACE_BYTES = 256 * 1024 * 1024;
+const TRACE_VERSION = 1;
+const MAX_TRACE_BYTES = 256 * 1024 * 1024;
 
 const Header = z.object({
   format: z.literal("gangway-trace"),

@@ -121,9 +121,12 @@ function explain({ keyword, instancePath, params, data, message, parentSchema }:
     const mend = about ? `Add it: ${about.replaceAll("\n", " ")}` : "Add it.";
     return { rule: "schema", field: `${field}.${name}`, problem: "This required field is missing.", mend };
   }
+  const required = params.type === "object" && (parentSchema as Schema | undefined)?.required;
   const mends: Record<string, string> = {
     enum: `Send one of ${(params.allowedValues as unknown[] | undefined)?.join(", ")}.`,
-    type: `Send a value of type ${[params.type].flat().join(" or ")}.`,
+    type: required
+      ? `Send an object with ${required.map((name) => `"${name}"`).join(", ")}.`
+      : `Send a value of type ${[params.type].flat().join(" or ")}.`,
   };
   return { rule: "schema", field, problem: `It is ${brief(data)}.`, mend: mends[keyword] ?? `It ${message}.` };
 }

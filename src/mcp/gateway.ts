@@ -8,7 +8,7 @@ import type { HttpSession } from "./http-session.js";
 import { isForeign, isSecret, listen } from "./loopback.js";
 import { LineTransport } from "./transports.js";
 
-export const MAX_SESSIONS = 256;
+const MAX_SESSIONS = 256;
 
 /** Serves one MCP session of the agent. It starts the transport. */
 export type Endpoint = (agent: Transport) => Promise<void>;

@@ -203,6 +203,7 @@ it("checks an agent after asking, with the results in the Testing view", async (
   await t.press("Confirm");
   await t.shows(/1 failed, 0 advisory.*does not conform/, 90_000);
   await t.page.locator('.test-explorer .monaco-list-row[aria-label*="faulty"][aria-label*="Failed"]').waitFor();
+  await t.shows(/Failed: Every message fits the schema\nLine \d+: params\.update\.status/);
   await t.press("Open in Inspector");
   const inspector = await t.frameWith('[aria-label="Connection"]');
   await inspector.getByRole("note").getByText("params.update.status").waitFor();

@@ -21,7 +21,8 @@ export function FilterBar({ view }: { view: Screen }): JSX.Element {
         type="text"
         class="field"
         aria-label="Search"
-        placeholder="Search methods, ids, text and rules"
+        placeholder="Search"
+        title="Search methods, ids, text and rules"
         spellcheck={false}
         value={search}
         onInput={(event) => changeFilter({ search: event.currentTarget.value })}

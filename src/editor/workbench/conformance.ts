@@ -1,7 +1,9 @@
 import * as vscode from "vscode";
+import { nested } from "../../chats/signals.js";
 import { anchorLaunch } from "../../inspect/check/anchor.js";
 import { formatResult, formatSummary } from "../../inspect/check/report.js";
-import { CHECK_NOTICE, checkAgent, CHECKS, type Result } from "../../inspect/check/run.js";
+import { CHECK_NOTICE, checkAgent, CHECKS, type Report, type Result } from "../../inspect/check/run.js";
+import type { Question } from "../../thread/state.js";
 import { reportError } from "../commands.js";
 import type { Agents, KnownAgent, OpenChats } from "../features.js";
 import { chatWith, chooseAgent } from "./choosing.js";
@@ -12,6 +14,8 @@ export class Conformance implements vscode.Disposable {
   private controller: vscode.TestController | undefined;
   /** The agents whose checks the user has agreed to. Running one again from the view does not ask again. */
   private readonly agreed = new Set<string>();
+  /** Each agent's last verdict, while its chat shows it. */
+  private readonly verdicts = new Map<string, AbortController>();
 
   constructor(
     private readonly chats: OpenChats,
@@ -39,6 +43,9 @@ export class Conformance implements vscode.Disposable {
     const question = { title: `Check that ${agent.name} conforms to ACP?`, detail: CHECK_NOTICE, choices };
     if (!this.agreed.has(agent.id) && (await chat.ask(question)) !== "confirm") return;
     this.agreed.add(agent.id);
+    this.verdicts.get(agent.id)?.abort();
+    const verdict = nested(chat.signal);
+    this.verdicts.set(agent.id, verdict);
     const launch = anchorLaunch(await agent.launch(chat), chat.roots[0]);
 
     const controller = (this.controller ??= this.createController());
@@ -59,16 +66,10 @@ export class Conformance implements vscode.Disposable {
       const summary = formatSummary(report);
       if (report.problem && !stopped.signal.aborted) run.errored(root, new vscode.TestMessage(summary));
       run.appendOutput(forTerminal(summary));
-      const failures = report.results.filter(({ status }) => status === "failed");
-      const worst = failures.find(({ level }) => level === "mandatory") ?? failures[0];
+      const [worst] = failuresOf(report);
       if (worst) void vscode.commands.executeCommand("vscode.revealTestInExplorer", items.get(worst.id));
-      const offer = [
-        { id: "inspect", label: "Open in Inspector" },
-        { id: "close", label: "Close" },
-      ];
-      const severity = report.outcome === "passed" ? "info" : "error";
       void chat
-        .ask({ title: `Conformance of ${agent.name}`, detail: summary, severity, choices: offer, optional: true })
+        .ask(verdictOn(agent, report), verdict.signal)
         .then((choice) => choice === "inspect" && source && this.inspect(source, worst?.seq));
     } finally {
       if (source) this.sources.end(source);
@@ -91,6 +92,28 @@ export class Conformance implements vscode.Disposable {
     );
     return controller;
   }
+}
+
+/** The mandatory ones come first. */
+function failuresOf({ results }: Report): Result[] {
+  const failures = results.filter(({ status }) => status === "failed");
+  return failures.sort((a, b) => Number(b.level === "mandatory") - Number(a.level === "mandatory"));
+}
+
+function verdictOn(agent: KnownAgent, report: Report): Question {
+  const describe = ({ title, level, details }: Result): string =>
+    `${level === "mandatory" ? "Failed" : "Advisory"}: ${title}\n${details[0]}`;
+  return {
+    title: `Conformance of ${agent.name}`,
+    severity: report.outcome === "passed" ? "info" : "error",
+    detail: formatSummary(report),
+    code: failuresOf(report).map(describe).join("\n\n") || undefined,
+    choices: [
+      { id: "inspect", label: "Open in Inspector" },
+      { id: "close", label: "Close" },
+    ],
+    optional: true,
+  };
 }
 
 function plant(
@@ -119,8 +142,8 @@ function record(run: vscode.TestRun, item: vscode.TestItem | undefined, result: 
   item.description = advises ? `advisory: ${details[0]}` : status === "skipped" ? details[0] : undefined;
   if (!result.blocked) run.appendOutput(forTerminal(formatResult(result)), undefined, item);
   if (status === "skipped") run.skipped(item);
-  else if (status === "passed" || advises) run.passed(item, ms);
-  else run.failed(item, new vscode.TestMessage(details.join("\n")), ms);
+  else if (status === "passed" || advises) run.passed(item, ms || undefined);
+  else run.failed(item, new vscode.TestMessage(details.join("\n")), ms || undefined);
 }
 
 function forTerminal(text: string): string {

@@ -69,6 +69,7 @@ export class Inspector implements vscode.Disposable {
       "ACP Inspector",
       vscode.ViewColumn.Active,
     ));
+    panel.iconPath = vscode.Uri.joinPath(this.extensionUri, "media", "icon.png");
     loadPage(panel.webview, this.extensionUri, "inspector");
     panel.webview.onDidReceiveMessage((message: unknown) =>
       this.handle(InspectorIntent.parse(message)).catch(reportError),

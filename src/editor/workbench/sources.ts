@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import type { AgentLaunch } from "../../client/launch.js";
 import { MAX_TAP_CHARS, type TapLine, type WireTap } from "../../client/tap.js";
 
-export const MAX_ENDED = 8;
+const MAX_ENDED = 8;
 
 /** Something that the inspector can show: a connection, live or ended, or a trace. */
 export interface Source {

@@ -32,7 +32,7 @@ function promptStep(name: string, capability: string, title: string, block: () =
 function mcpStep(transport: Transport): Step {
   return {
     id: `mcp/${transport}`,
-    title: `The agent connects to an MCP server over ${transport}`,
+    title: `Over ${transport}, the agent connects to an MCP server`,
     // Connecting is a SHOULD: an agent may have a policy against a server.
     level: "advisory",
     needs: transport === "stdio" ? undefined : `mcpCapabilities.${transport}`,

@@ -35,7 +35,7 @@ export function expect(holds: unknown, otherwise: string): asserts holds {
   if (!holds) throw new Error(otherwise);
 }
 
-export function describeAnswer(response: JsonObject): string {
+function describeAnswer(response: JsonObject): string {
   const { error } = response;
   if (error === undefined) return "a result";
   const cause = textAt(error, "data.details") ?? textAt(error, "data.message");

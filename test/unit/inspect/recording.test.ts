@@ -34,6 +34,22 @@ test("a schema finding names the field, the value and the mend, for the variant 
   );
 });
 
+test("text in the place of an object is told which fields the object needs", () => {
+  const [finding] = findingsOf(tapped([...opening(), update({ sessionUpdate: "agent_message_chunk", content: "Hi" })]));
+  assert.deepEqual([finding.field, finding.mend], ["params.update.content", 'Send an object with "type".']);
+});
+
+test("a system prompt may replace the agent's own only where that is advertised", () => {
+  const agentCapabilities = { sessionCapabilities: { systemPrompt: {} } };
+  const open = (id: number, mode: string) => {
+    const systemPrompt = { mode, content: [{ type: "text", text: "Be brief." }] };
+    return toAgent({ id, method: "session/new", params: { cwd: "/work", mcpServers: [], systemPrompt } });
+  };
+  assert.deepEqual(found([...greeting({}, { agentCapabilities }), open(1, "append"), open(2, "override")]), [
+    "unadvertised params.systemPrompt.mode",
+  ]);
+});
+
 test("responses are checked by the method that they answer, and the client is held to the rules too", () => {
   const image = toAgent({
     id: 2,

@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import path from "node:path";
 import { test } from "node:test";
 import fc from "fast-check";
 import { findingsOf } from "../../../src/inspect/recording.js";
 import { redact } from "../../../src/inspect/redact.js";
 import { Secrets } from "../../../src/inspect/secrets.js";
+import { surroundingsOf } from "../../../src/inspect/surroundings.js";
 import { formatTrace, parseTrace, readTrace } from "../../../src/inspect/trace.js";
 import { scratch } from "../../support/scratch.js";
 import { fromAgent, greeting, opening, prompt, say, stop, tapped, toAgent, update, type Line } from "./support.js";
@@ -204,4 +206,10 @@ test("a file that is no trace, a newer trace and a damaged one are each refused 
   assert.throws(() => parseTrace(text.replace('"version":1', '"version":2'), "a"), /version 2.*Update Gangway/);
   assert.throws(() => parseTrace(text.replace('"seq":1,', ""), "a"), /Line 3 of a is not a record/);
   assert.throws(() => parseTrace(text.replace('"seq":2,', '"seq":0,'), "a"), /Line 4 of a is out of order/);
+});
+
+test("a .env that is a pipe is passed over", () => {
+  const folder = scratch();
+  execFileSync("mkfifo", [".env"], { cwd: folder });
+  assert.deepEqual(surroundingsOf({ command: "agent" }, folder).variables, []);
 });
