@@ -144,6 +144,7 @@ it("a plain agent: scaffold, chat, debug, plant a schema error, find it, export 
   const file = t.at("bug.trace.jsonl");
   await t.vscode((vscode, file) => vscode.commands.executeCommand("gangway.exportTrace", vscode.Uri.file(file)), file);
   assert.doesNotMatch(fs.readFileSync(file, "utf8"), /marmalade/);
+  await t.page.locator(".notifications-toasts").getByRole("button", { name: "Replay" }).waitFor();
   await t.execute("notifications.clearAll");
   await t.vscode((vscode, file) => vscode.commands.executeCommand("gangway.openTrace", vscode.Uri.file(file)), file);
   await inspector.getByRole("button", { name: "Replay" }).click();

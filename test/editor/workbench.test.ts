@@ -224,6 +224,9 @@ it("explains an agent that died before the inspector opened, and exports without
     t.at("t.jsonl"),
   );
   assert.match(t.disk("t.jsonl").toString(), /The key \[redacted\] is not valid/);
+  // The notification lies over the prompt box.
+  await t.page.locator(".notifications-toasts").getByRole("button", { name: "Replay" }).waitFor();
+  await t.execute("notifications.clearAll");
 });
 
 it("attaches a named launch configuration to an agent that is not started with node", async (t) => {
@@ -240,7 +243,9 @@ it("attaches a named launch configuration to an agent that is not started with n
     vscode.debug.onDidStartDebugSession((session) => session.parentSession && targets.add(session));
     vscode.debug.onDidTerminateDebugSession((session) => targets.delete(session));
   });
+  const earlier = await t.chatId();
   await t.execute("gangway.debugAgent", "other");
+  await until("its chat", async () => (await t.chatId()) !== earlier);
   await t.type("Hello");
   await t.shows("OK");
   const { pid } = t.processes().find(({ command }) => command.includes("inspected-agent"))!;
