@@ -4,7 +4,7 @@ import type { Conversation } from "./conversation.js";
 import type { Memory } from "./host.js";
 import type { Link } from "./link.js";
 
-export type Chosen = Record<string, string | boolean>;
+type Chosen = Record<string, string | boolean>;
 
 const SET_OPTION_MS = 60_000;
 

@@ -16,7 +16,7 @@ export interface Unsent {
   queue: Message[];
 }
 
-export const MAX_ATTACHMENTS = 100;
+const MAX_ATTACHMENTS = 100;
 /** Agents on the official SDK close the connection at 32 MiB. */
 const MAX_ATTACHED_CHARS = 30_000_000;
 

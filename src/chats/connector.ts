@@ -8,7 +8,7 @@ import type { Link } from "./link.js";
 import { signIn } from "./sign-in.js";
 import { nested, onAbort, unlessAborted } from "./signals.js";
 
-export interface ConnectorSteps {
+interface ConnectorSteps {
   launch(): Promise<AgentLaunch>;
   spawn(launch: AgentLaunch, signal: AbortSignal): Link;
   open(link: Link): Promise<void>;

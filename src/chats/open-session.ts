@@ -6,16 +6,16 @@ import type { ConfigOption } from "../thread/state.js";
 import type { Link } from "./link.js";
 
 /** Generous, since an agent may start every MCP server, or replay a long history, before it answers. */
-export const OPEN_SESSION_MS = 120_000;
+const OPEN_SESSION_MS = 120_000;
 
 /** The agent's session that a chat continues. */
-export interface SessionRef {
+interface SessionRef {
   id: string;
   /** The chat is a copy, and still needs a session of its own. */
   fork?: boolean;
 }
 
-export interface OpenedSession {
+interface OpenedSession {
   options: ConfigOption[];
   /** Why the earlier session could not be restored, if there was one. */
   lost?: string;

@@ -104,7 +104,7 @@ export interface Terminals {
   dispose(): void;
 }
 
-export interface TerminalRequest {
+interface TerminalRequest {
   command: string;
   args?: string[];
   env?: { name: string; value: string }[];
@@ -113,7 +113,7 @@ export interface TerminalRequest {
 }
 
 /** Never called before `create` returns. */
-export interface TerminalObserver {
+interface TerminalObserver {
   output(text: string): void;
   exit(status: ExitStatus): void;
 }

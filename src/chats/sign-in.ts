@@ -9,7 +9,7 @@ import { nested, withdrawnOn } from "./signals.js";
 const STATUS_MS = 5000;
 
 /** `authenticated`: this process knows. `elsewhere`: the user signed in outside it, so it must start again. */
-export type SignInResult = "authenticated" | "elsewhere" | "dismissed";
+type SignInResult = "authenticated" | "elsewhere" | "dismissed";
 
 /** Shows the agent's ways to sign in until one of them works. `cause` is the error that asked for it, if any. */
 export async function signIn(

@@ -1,7 +1,7 @@
 import type { Entry } from "../thread/entries.js";
 import type { Conversation } from "./conversation.js";
 
-export const UNTITLED = "New chat";
+const UNTITLED = "New chat";
 const MAX_TITLE_CHARS = 80;
 
 /** A chat's title: the user's own, else the agent's, else the start of the first prompt. */

@@ -6,7 +6,7 @@ import { failureQuestion } from "./failures.js";
 import { Refusal, Turn, type TurnServices } from "./turn.js";
 
 /** How long an agent may take over Stop before a forced stop is offered. */
-export const STUCK_MS = 3000;
+const STUCK_MS = 3000;
 
 /** Runs a chat's turns one after another, and shows what the chat is doing. */
 export class Turns {

@@ -11,7 +11,7 @@ import { pickValue } from "./pickers.js";
 import type { Proposals } from "./proposals.js";
 import type { Surfaces } from "./surfaces.js";
 
-export interface IntentTargets {
+interface IntentTargets {
   chats: ChatList;
   surfaces: Surfaces;
   agents: AgentCatalog;

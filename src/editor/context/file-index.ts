@@ -13,7 +13,7 @@ const PARALLEL_READS = 16;
 const PATH_WEIGHT = 0.8;
 export const GOOD_MATCH = 0.5;
 
-export interface IndexedPath {
+interface IndexedPath {
   /** Relative to the root, with forward slashes. */
   readonly path: Prepared;
   readonly name: Prepared;

@@ -6,12 +6,12 @@ const MAX_LINE_CHARS = 1000;
 /** Bounds the time of a comparison. Past it, the old text shows as removed and the new as added. */
 const MAX_EDITS = 600;
 
-export interface DiffLine {
+interface DiffLine {
   type: "added" | "removed" | "same" | "gap";
   text: string;
 }
 
-export interface DiffSummary {
+interface DiffSummary {
   lines: DiffLine[];
   /** Unset where they would be a guess. */
   counts?: { added: number; removed: number };

@@ -125,7 +125,7 @@ function isDetail(part: Part, entry: Entry): boolean {
   return part.type === "raw" || (part.type === "command" && entry.type === "tool" && entry.title.includes(part.text));
 }
 
-export interface Folding {
+interface Folding {
   /** What the reader chose, where they did. */
   isOpen: (id: string) => boolean | undefined;
   inTurn: boolean;
