@@ -66,6 +66,15 @@ export class History {
         ),
       ];
     };
+    /** For what arrives late, which must not move the row that Enter is about to open. */
+    const redraw = (): void => {
+      const [chosen] = picker.activeItems;
+      draw();
+      const same = picker.items.find(
+        ({ meta, session }) => (meta ?? session ?? null) === (chosen?.meta ?? chosen?.session),
+      );
+      if (same) picker.activeItems = [same];
+    };
     Object.assign(picker, { title: "Chat History", placeholder: "Search everything that was said", busy: true });
     picker.onDidChangeValue(draw);
     picker.onDidHide(() => {
@@ -88,12 +97,13 @@ export class History {
     const progressed = (): void => {
       if (!picker.value || Date.now() - drawnAt < REDRAW_EVERY_MS) return;
       drawnAt = Date.now();
-      draw();
+      redraw();
     };
     const ids = [...here, ...elsewhere].map(({ id }) => id);
     void Promise.allSettled([
-      search.index(ids, hidden.signal, progressed).then(() => picker.value && draw()),
-      active && this.sessions.others(active, stored, hidden.signal).then((found) => (listed = found).length && draw()),
+      search.index(ids, hidden.signal, progressed).then(() => picker.value && redraw()),
+      active &&
+        this.sessions.others(active, stored, hidden.signal).then((found) => (listed = found).length && redraw()),
     ]).then(() => hidden.signal.aborted || (picker.busy = false));
   }
 

@@ -73,7 +73,7 @@ export class Overview {
     const { panel, tabs, panelChats } = this.surfaces;
     for (const chat of this.chats.all) this.announce(chat);
     for (const [chat, { frame, view }] of tabs) {
-      frame.title = TAB_MARKS[this.statusOf(chat)] + chat.state.title.slice(0, 40);
+      frame.title = TAB_MARKS[this.statusOf(chat)] + chat.state.title.replace(/^(.{39}).{2,}/u, "$1…");
       this.tell(view, []);
     }
     if (!panel) return;
