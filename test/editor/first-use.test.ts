@@ -33,6 +33,27 @@ it("the walkthrough shows each page, and its buttons name real commands", async 
   await t.execute("workbench.action.closeAllEditors");
 });
 
+it("Configure Agents opens the settings that this window reads its agents from", async (t) => {
+  await t.execute("gangway.configureAgents");
+  // VS Code adds the setting, and then an empty line inside it.
+  await until("the setting in an editor", () =>
+    t.vscode((vscode) =>
+      /"gangway.agents": {\s*\n\s*\n/.test(vscode.window.activeTextEditor?.document.getText() ?? ""),
+    ),
+  );
+  await t.vscode(async (vscode) => {
+    const { document } = vscode.window.activeTextEditor!;
+    const opening = '"gangway.agents": {';
+    const edit = new vscode.WorkspaceEdit();
+    const inside = document.positionAt(document.getText().indexOf(opening) + opening.length);
+    edit.insert(document.uri, inside, '"mine": { "command": "mine" }');
+    await vscode.workspace.applyEdit(edit);
+    await document.save();
+  });
+  await until("the agent", () => t.vscode((vscode) => vscode.workspace.getConfiguration("gangway.agents").has("mine")));
+  await t.execute("workbench.action.revertAndCloseActiveEditor");
+});
+
 it("Gangway's keys take none of VS Code's own", async (t) => {
   const manifest = JSON.parse(fs.readFileSync(path.join(t.installed, "package.json"), "utf8"));
   const own = await t.page.evaluate<string>("navigator.userAgent");
@@ -46,7 +67,10 @@ it("Gangway's keys take none of VS Code's own", async (t) => {
     }
     await t.execute("workbench.action.openDefaultKeybindingsFile");
     const all: { key: string; command: string }[] = parse(
-      await until("the default keys", () => t.vscode((vscode) => vscode.window.activeTextEditor?.document.getText())),
+      await until("the default keys", async () => {
+        const text = await t.vscode((vscode) => vscode.window.activeTextEditor?.document.getText());
+        return text?.includes("editor.action.blockComment") && text;
+      }),
     );
     await t.execute("workbench.action.closeAllEditors");
     assert.ok(!inBrowser || all.some(({ key, command }) => `${key} ${command}` === mark), `${system} has ${mark}`);

@@ -107,9 +107,11 @@ export function registerChatCommands(
       const { conversation } = await active();
       conversation.update({ following: !conversation.state.following });
     },
-    configureAgents: () =>
-      vscode.commands.executeCommand("workbench.action.openSettingsJson", {
-        revealSetting: { key: "gangway.agents", edit: true },
-      }),
+    configureAgents() {
+      // Agents belong to a machine, so a remote window ignores those in the local settings.
+      const file = vscode.env.remoteName ? "openRemoteSettingsFile" : "openSettingsJson";
+      const revealSetting = { key: "gangway.agents", edit: true };
+      return vscode.commands.executeCommand(`workbench.action.${file}`, { revealSetting });
+    },
   });
 }
