@@ -4,19 +4,21 @@ import type { Bench } from "./bench.js";
 import { openFloor, openGangway, type Racer, threadUpdates, timeBurst, timeUpdates } from "./racers.js";
 import { texts } from "./texts.js";
 
-const REST_MS = 3000;
+/** VS Code scans the machine's ports every few seconds, so a shorter rest would catch a scan or miss it by chance. */
+const REST_MS = 20_000;
 
 /** Milliseconds of work in each second at rest. */
-async function busyness({ page, vscode }: Racer): Promise<number> {
+async function busyness({ page, vscode }: Racer): Promise<{ "extension host": number; window: number }> {
   const browser = await page.context().browser()!.newBrowserCDPSession();
-  const used = async (): Promise<number> => {
+  const used = async (): Promise<[number, number]> => {
     const { processInfo } = await browser.send("SystemInfo.getProcessInfo");
     const { user, system } = await vscode(() => process.cpuUsage());
-    return processInfo.reduce((sum, { cpuTime }) => sum + cpuTime * 1000, (user + system) / 1000);
+    return [(user + system) / 1000, processInfo.reduce((sum, { cpuTime }) => sum + cpuTime * 1000, 0)];
   };
   const before = await used();
   await sleep(REST_MS);
-  return ((await used()) - before) / (REST_MS / 1000);
+  const [host, window] = (await used()).map((after, index) => (after - before[index]!) / (REST_MS / 1000));
+  return { "extension host": host!, window: window! };
 }
 
 /** Megabytes that survive a collection. */
@@ -47,9 +49,14 @@ export default async function (bench: Bench): Promise<void> {
     for (const { frame } of [floor, gangway]) await frame.locator(PROMPT_BOX).blur();
     // V8 compacts each heap some time after its last work.
     await sleep(30_000);
-    const baseline = { name: "floor", value: await bench.median(() => busyness(floor)) };
-    const value = await bench.median(() => busyness(gangway));
-    bench.report({ name: "processor at rest with a long chat", value, unit: "ms/s", baseline, target: { within: 10 } });
+    const samples: Awaited<ReturnType<typeof busyness>>[][] = [];
+    while (samples.length < bench.samples) samples.push(await Promise.all([floor, gangway].map(busyness)));
+    for (const part of ["extension host", "window"] as const) {
+      const median = (racer: number): Promise<number> => bench.median((index) => samples[index]![racer]![part]);
+      const baseline = { name: "floor", value: await median(0) };
+      const name = `${part} at rest with a long chat`;
+      bench.report({ name, value: await median(1), unit: "ms/s", baseline, target: { within: 5 } });
+    }
     await floor.close();
   }
 

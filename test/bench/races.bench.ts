@@ -85,7 +85,13 @@ const TARGETS: Record<string, Row["target"]> = {
   "read a 60 KB file": { ratio: 3 },
   "run a command": { ratio: 2 },
 };
-const ALSO_TENFOLD = ["burst", "fence", "thread"];
+/** The figure of each race that is taken again at ten times the size. One chunk has no size, so `first` has none. */
+const TENFOLD: Record<string, string> = {
+  paced: "paced, lag at the end",
+  burst: "burst",
+  fence: "fence",
+  thread: "thread",
+};
 
 const median = (samples: Figures[], name: string): number =>
   quantile(
@@ -113,11 +119,14 @@ export default async function (bench: Bench): Promise<void> {
       const baseline = { name: "floor", value: median(floors, figure) };
       bench.report({ name: figure, value: median(ours, figure), baseline, target: TARGETS[figure] });
     }
-    if (!ALSO_TENFOLD.includes(name)) continue;
+    const figure = TENFOLD[name];
+    if (!figure) continue;
 
-    for (let index = 0; index < bench.samples; index++) tenfold.push(await sample(gangway, index, 10));
-    const baseline = { name: "at 1×", value: median(ours, name) };
-    bench.report({ name: `${name} at 10×`, value: median(tenfold, name), baseline, target: { ratio: 12 } });
+    // Ten times the paced answer takes 100 seconds, so it runs once.
+    const samples = name === "paced" ? 1 : bench.samples;
+    for (let index = 0; index < samples; index++) tenfold.push(await sample(gangway, index, 10));
+    const baseline = { name: "at 1×", value: median(ours, figure) };
+    bench.report({ name: `${figure} at 10×`, value: median(tenfold, figure), baseline, target: { ratio: 12 } });
     bench.report({
       name: `page after ${name} at 10×`,
       value: await countNodes(gangway),
