@@ -5,10 +5,10 @@ import * as adk from "@google/adk";
 import { parse } from "dotenv";
 import { createJiti } from "jiti/static";
 import * as zod from "zod";
-import { unlessMissing } from "../client/disk.js";
-import * as gangway from "./index.js";
+import { unlessMissing } from "../system/errors.js";
 import type { ServeOptions } from "./server/options.js";
 import { reserveStdout } from "./server/stdio.js";
+import * as gangway from "./index.js";
 
 /** What a user's file may import without installing it. Its own copies win, except of the server itself. */
 const BUILT_IN = { "@google/adk": adk, zod };

@@ -15,13 +15,6 @@ export function headline(text: string, limit: number): string {
   return kept === whole ? kept : `${kept.trimEnd()}…`;
 }
 
-/** Clients render text content as Markdown, and a fence keeps it literal. */
-export function fenced(text: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}\n${text.replace(/\n$/, "")}\n${fence}`;
-}
-
 export function redact(text: string, secrets: readonly string[]): string {
   // Short values, such as "1" or "true", are settings and would blank out unrelated words.
   return secrets.reduce((rest, secret) => (secret.length < 6 ? rest : rest.replaceAll(secret, "[hidden]")), text);

@@ -1,9 +1,10 @@
 import type { SendRequestOptions } from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
 import { listOf, maybe, maybeText } from "../client/lenient.js";
+import { withdrawnOn } from "../client/requests.js";
+import { unlessAborted } from "../system/signals.js";
 import type { Chat } from "./chat.js";
 import type { Memory } from "./host.js";
-import { unlessAborted, withdrawnOn } from "./signals.js";
 import type { ChatMeta } from "./store/format.js";
 
 export interface ListedSession {

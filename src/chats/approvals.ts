@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import path from "node:path";
 import type { RequestPermissionRequest, RequestPermissionResponse } from "@agentclientprotocol/sdk/unstable";
 import { readToolCall } from "../client/tool-calls.js";
+import { childSignal } from "../system/signals.js";
 import type { Diff, ToolEntry } from "../thread/entries.js";
 import type { ThreadEvent } from "../thread/events.js";
 import { toolForView } from "../thread/for-view.js";
@@ -12,7 +13,6 @@ import type { TextFiles } from "./ports.js";
 import { fragments, propose, type ProposedFile } from "./proposal.js";
 import { matchRule, readRules } from "./rules.js";
 import type { PathScope } from "./scope.js";
-import { nested } from "./signals.js";
 
 export const diffsOf = (tool: ToolEntry | undefined): Diff[] => tool?.content.filter((it) => it.type === "diff") ?? [];
 
@@ -84,7 +84,7 @@ export class Approvals {
   ): Promise<PermissionOption | undefined> {
     const id = randomUUID();
     const files = await this.proposedFiles(tool);
-    const open = nested(signal);
+    const open = childSignal(signal);
     const answered = this.conversation.request(
       { type: "permission", id, tool: toolForView(tool), options, hasProposal: files.length > 0, note: noteOn(files) },
       signal,

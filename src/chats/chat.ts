@@ -1,7 +1,9 @@
 import path from "node:path";
 import { describeError } from "../client/errors.js";
 import type { AgentLaunch } from "../client/launch.js";
+import { withdrawnOn } from "../client/requests.js";
 import type { WireTap } from "../client/tap.js";
+import { childSignal } from "../system/signals.js";
 import type { Attachment, Entry, Severity } from "../thread/entries.js";
 import { holdsUpWork } from "../thread/requests.js";
 import type { ChatState, Question } from "../thread/state.js";
@@ -18,7 +20,6 @@ import { openSession } from "./open-session.js";
 import type { AgentDefinition, ChangeTracker, ChatHandle, ToolServers } from "./ports.js";
 import { PathScope, type Access } from "./scope.js";
 import type { ChatServices } from "./services.js";
-import { nested, withdrawnOn } from "./signals.js";
 import type { ChatMeta } from "./store/format.js";
 import { Recorder } from "./store/recorder.js";
 import type { ChatRecord } from "./store/store.js";
@@ -272,7 +273,7 @@ export class Chat implements ChatHandle {
     this.retell();
     const title = `${this.agent.name} does not remember this chat`;
     if (this.turns.current) return this.notice("info", `${title}, so the transcript goes with your message.`, why);
-    this.transcriptOffer = nested(signal);
+    this.transcriptOffer = childSignal(signal);
     const choices = [
       { id: "continue", label: "Continue from Transcript", primary: true },
       { id: "fresh", label: "Start Fresh" },

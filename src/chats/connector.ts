@@ -1,12 +1,12 @@
 import { needsSignIn } from "../client/errors.js";
 import type { AgentLaunch } from "../client/launch.js";
+import { childSignal, onAbort, unlessAborted } from "../system/signals.js";
 import { Emitter } from "../thread/emitter.js";
 import type { Conversation } from "./conversation.js";
 import { failureQuestion } from "./failures.js";
 import type { ChatHost } from "./host.js";
 import type { Link } from "./link.js";
 import { signIn } from "./sign-in.js";
-import { nested, onAbort, unlessAborted } from "./signals.js";
 
 interface ConnectorSteps {
   launch(): Promise<AgentLaunch>;
@@ -35,7 +35,7 @@ export class Connector {
     private readonly host: Pick<ChatHost, "runInteractively" | "userMemory">,
     private readonly steps: ConnectorSteps,
   ) {
-    this.run = nested(conversation.signal);
+    this.run = childSignal(conversation.signal);
   }
 
   /** The process, if it has an open session and is ready for a prompt. */
@@ -67,7 +67,7 @@ export class Connector {
   /** Ends the process and withdraws the questions about it. The next `session` starts another. */
   drop(): void {
     const { run } = this;
-    this.run = nested(this.conversation.signal);
+    this.run = childSignal(this.conversation.signal);
     this.hasFailed = false;
     run.abort();
   }

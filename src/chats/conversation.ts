@@ -1,11 +1,11 @@
 import { randomBytes, randomUUID } from "node:crypto";
+import { onAbort } from "../system/signals.js";
 import { Emitter } from "../thread/emitter.js";
 import type { Severity } from "../thread/entries.js";
 import { Reducer } from "../thread/reducer.js";
 import { cardNodes, MAX_CARD_NODES } from "../thread/requests.js";
 import type { ChatState, FieldValue, Question, Request } from "../thread/state.js";
 import type { Transcript } from "../thread/transcript.js";
-import { onAbort } from "./signals.js";
 
 export interface Answer {
   choice: string;

@@ -3,11 +3,11 @@ import { AgentConnection } from "../client/connection.js";
 import type { Recipient } from "../client/content.js";
 import type { AgentLaunch } from "../client/launch.js";
 import { profileOf, type AgentProfile } from "../client/profiles.js";
+import { onAbort } from "../system/signals.js";
 import { Inbox, type InboxListener } from "./inbox.js";
 import { Origins } from "./origins.js";
 import type { Terminals } from "./ports.js";
 import { CAPABILITIES, serve, type ChatServices, type ProcessServices } from "./services.js";
-import { onAbort } from "./signals.js";
 
 /** One run of a chat's agent: its process, its commands, and at most one session. */
 export class Link implements ProcessServices, Recipient {

@@ -1,7 +1,8 @@
 import path from "node:path";
 import { RequestError } from "@agentclientprotocol/sdk/unstable";
+import { isProtected } from "../client/protected.js";
+import { realPath, within } from "../system/paths.js";
 import type { Conversation } from "./conversation.js";
-import { isProtected, resolveLinks, within } from "../client/paths.js";
 
 export type Access = "read" | "write";
 
@@ -24,8 +25,8 @@ export class PathScope {
 
   locate(file: string): Place {
     const absolute = path.resolve(this.roots[0], file);
-    const real = resolveLinks(absolute);
-    this.realRoots ??= this.roots.map((root) => resolveLinks(root));
+    const real = realPath(absolute);
+    this.realRoots ??= this.roots.map((root) => realPath(root));
     const relatives = this.realRoots.flatMap((root) => within(root, real) ?? []);
     const asNamed = this.roots.flatMap((root) => within(root, absolute) ?? []);
     return { real, relative: relatives[0], protected: [...relatives, ...asNamed].some(isProtected) };

@@ -3,13 +3,13 @@ import * as acp from "@agentclientprotocol/sdk/unstable";
 import type { AgentProfile } from "../client/profiles.js";
 import { explain, linesOf } from "../client/serving.js";
 import { commandLine } from "../client/tool-calls.js";
+import { unlessAborted } from "../system/signals.js";
 import type { Approvals } from "./approvals.js";
 import type { Conversation } from "./conversation.js";
 import type { Elicitations } from "./elicitations.js";
 import type { Inbox } from "./inbox.js";
 import type { ChangeTracker, Terminals, TextFiles } from "./ports.js";
 import type { PathScope } from "./scope.js";
-import { unlessAborted } from "./signals.js";
 
 export const CAPABILITIES: acp.ClientCapabilities = {
   fs: { readTextFile: true, writeTextFile: true },

@@ -1,10 +1,11 @@
 import { RequestError, type AuthStatusResponse } from "@agentclientprotocol/sdk/unstable";
 import { readSignInMethods, type SignInMethod } from "../client/auth-methods.js";
 import { describeError } from "../client/errors.js";
+import { withdrawnOn } from "../client/requests.js";
+import { childSignal } from "../system/signals.js";
 import type { Conversation } from "./conversation.js";
 import type { ChatHost } from "./host.js";
 import type { Link } from "./link.js";
-import { nested, withdrawnOn } from "./signals.js";
 
 const STATUS_MS = 5000;
 
@@ -65,7 +66,7 @@ async function run(
   host: Pick<ChatHost, "runInteractively">,
   signal: AbortSignal,
 ): Promise<void> {
-  const attempt = nested(signal);
+  const attempt = childSignal(signal);
   const detail = terminal ? "Go on in the terminal, and quit the program when you are signed in." : undefined;
   void conversation
     .ask(

@@ -2,13 +2,13 @@ import path from "node:path";
 import type { ContentBlock } from "@agentclientprotocol/sdk/unstable";
 import { blockOf, refusedKind, type Recipient } from "../client/content.js";
 import { needsSignIn } from "../client/errors.js";
+import { childSignal, unlessAborted } from "../system/signals.js";
 import type { Attachment, StopReason } from "../thread/entries.js";
 import type { Message } from "./composer.js";
 import type { Connector } from "./connector.js";
 import type { Conversation } from "./conversation.js";
 import type { Link } from "./link.js";
 import type { ChangeTracker, TextFiles } from "./ports.js";
-import { nested, unlessAborted } from "./signals.js";
 
 export interface TurnServices {
   conversation: Conversation;
@@ -46,7 +46,7 @@ export class Turn {
     readonly entryId: string,
     private readonly chat: TurnServices,
   ) {
-    this.life = nested(chat.conversation.signal);
+    this.life = childSignal(chat.conversation.signal);
   }
 
   /** Aborts when the turn is stopped or ends. */

@@ -2,8 +2,6 @@ import { deserialize, serialize } from "node:v8";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import type { Channel, TapLine } from "./tap-line.js";
 
-export type { Channel, TapLine };
-
 export const MAX_TAP_LINES = 200_000;
 export const MAX_TAP_CHARS = 32 * 1024 * 1024;
 /** The handshake explains all that follows, so the first lines are never dropped. */

@@ -20,6 +20,8 @@ export interface Claim {
 
 export const UNACCOUNTED: Claim = { accounted: false, named: false, distance: Number.MAX_SAFE_INTEGER };
 
+/** File dates come from a coarser clock than the host's. */
+export const CLOCK_TICK_MS = 20;
 /** Agents report a call a little before or after its effect. */
 const SLACK_MS = 2000;
 /** How long a command that its turn left unfinished is assumed to go on. */

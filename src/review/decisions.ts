@@ -1,9 +1,9 @@
 // Keep, undo, rewind and redo, carried out on a chat's records and on the disk.
+import { reasonOf } from "../system/errors.js";
 import { sameContent } from "./content.js";
 import { currentContent, decideRecord, pendingOf, type FileRecord } from "./file-record.js";
 import type { Decision } from "./history.js";
 import { pace } from "./pace.js";
-import { reasonOf } from "./paths.js";
 import { restore } from "./restore.js";
 import type { Review } from "./review.js";
 
@@ -161,5 +161,5 @@ async function write(review: Review, path: string, record: FileRecord, next: Fil
   const state = tree.snapshot.read(entry)?.state ?? entry.state!;
   if (state.type === "uncovered") throw new Error(`there is no copy of what it holds now: ${state.reason}`);
   if (!review.recorder.agrees(record, state)) throw new Error("it is still being changed");
-  await restore(review.monitor, path, [from, to], record.newFolder);
+  await restore(review.monitor.store, path, [from, to], record.newFolder);
 }

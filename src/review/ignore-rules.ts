@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import ignore, { type Ignore } from "ignore";
-import { isDraft } from "./drafts.js";
+import { isDraft } from "../system/drafts.js";
 
 /** Packages and caches, which are left out even where no .gitignore says so. */
 const ALWAYS_IGNORED = new Set(["node_modules", ".venv", "__pycache__"]);

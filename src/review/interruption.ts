@@ -1,8 +1,9 @@
 // What lets a turn that was killed be reviewed to its end: the last state of the files that the ledger had stored.
 import path from "node:path";
+import { isInside, missingFolder, statOf } from "../system/paths.js";
+import { CLOCK_TICK_MS } from "./activity.js";
 import { ABSENT, sameShape, type Version } from "./content.js";
 import type { Change } from "./monitor.js";
-import { CLOCK_TICK_MS, isInside, missingFolder, statOf } from "./paths.js";
 import type { Entry, Snapshot } from "./snapshot.js";
 import type { Store } from "./store.js";
 

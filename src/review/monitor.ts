@@ -1,10 +1,10 @@
 // Looks at the disk for all the chats of a window, one task at a time, and gives each change exactly one author.
 import { setTimeout as sleep } from "node:timers/promises";
+import { isInside } from "../system/paths.js";
 import type { Activity, Claim } from "./activity.js";
 import { sameShape, type Version } from "./content.js";
 import { Manifests } from "./interruption.js";
 import { pace, Throttled } from "./pace.js";
-import { isInside } from "./paths.js";
 import { LIMITS, type Entry, type Reading, type Uncovered } from "./snapshot.js";
 import type { Store } from "./store.js";
 import { SKIPPED, Tree, type Gap, type Sweep } from "./tree.js";
@@ -35,8 +35,6 @@ export interface Follower {
 
 /** The editor's side of the files. */
 export interface EditorFiles {
-  /** Creates or replaces a file in one step, keeping its owner and hard links. */
-  write(path: string, bytes: Uint8Array): Promise<void>;
   isDirty(path: string): boolean;
   /** Whether the user has lately typed the very text that these bytes hold. */
   wasTyped(path: string, read: () => Buffer): Promise<boolean>;

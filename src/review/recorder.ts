@@ -1,11 +1,12 @@
 // Turns the changes that the monitor sees into one chat's records.
-import { UNACCOUNTED, type Activity, type Claim } from "./activity.js";
+import { reasonOf } from "../system/errors.js";
+import { missingFolder } from "../system/paths.js";
+import { UNACCOUNTED, type Activity, type Claim, CLOCK_TICK_MS } from "./activity.js";
 import { contentOf, sameContent, type Content, type Version } from "./content.js";
 import { currentContent, recordContent, recordOf, type FileRecord } from "./file-record.js";
 import type { Ledger } from "./ledger.js";
 import { toLines, withoutEnding } from "./lines.js";
 import type { Change } from "./monitor.js";
-import { CLOCK_TICK_MS, missingFolder, reasonOf } from "./paths.js";
 import type { Store } from "./store.js";
 
 /** Past this many lines in a chat's records, further files are reviewed whole, without hunks. */

@@ -1,9 +1,9 @@
 // The only code of the review that writes the user's files.
 import fs from "node:fs";
 import path from "node:path";
+import { writeBytes } from "../system/files.js";
+import { isInside, realLocation, statOf } from "../system/paths.js";
 import { bytesOfText, type Content } from "./content.js";
-import type { Monitor } from "./monitor.js";
-import { isInside, realLocation, statOf } from "./paths.js";
 import type { Store } from "./store.js";
 
 const OWNER_WRITES = 0o200;
@@ -16,7 +16,7 @@ export function bytesOf({ shape, text }: Content, store: Store): Buffer {
 
 /** Replaces `from`, which the caller has just seen at the path, by `to`. */
 export async function restore(
-  { store, editor }: Monitor,
+  store: Store,
   file: string,
   [{ shape: from }, to]: [Content, Content],
   newFolder: string | undefined,
@@ -39,7 +39,7 @@ export async function restore(
   }
   // Only a file that the agent made read-only, or that is about to become so, is forced.
   if ("mode" in from && from.mode !== shape.mode) fs.chmodSync(file, from.mode | OWNER_WRITES);
-  await editor.write(file, bytes);
+  await writeBytes(file, bytes);
   if ((fs.statSync(file).mode & 0o7777) !== shape.mode) fs.chmodSync(file, shape.mode);
 }
 

@@ -1,7 +1,8 @@
 // What each file held when it was last looked at. A file is read again only when its stamp has changed.
 import fs from "node:fs";
+import { reasonOf } from "../system/errors.js";
+import { realLocation, realPath, statOf } from "../system/paths.js";
 import { ABSENT, type Version } from "./content.js";
-import { realLocation, realPath, reasonOf, statOf } from "./paths.js";
 import type { Store } from "./store.js";
 
 const MB = 2 ** 20;

@@ -1,9 +1,10 @@
 // The private folder that holds copies of files, by their hash, and the JSON documents that refer to them.
 // Everything appears by rename, so a kill leaves no half of anything, and two windows need no lock.
-import { createHash, randomUUID } from "node:crypto";
+import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { deflateSync, inflateSync } from "node:zlib";
+import { writePrivate } from "../system/drafts.js";
 
 export const FORMAT = 1;
 const DAY = 86_400_000;
@@ -35,7 +36,7 @@ export class Store {
     const file = this.objectAt(hash);
     // A fresh date shields the copy from another window's pruning. A power cut can leave it empty.
     if (fs.statSync(file, { throwIfNoEntry: false })?.size) fs.utimesSync(file, new Date(), new Date());
-    else this.writeFile(file, deflateSync(bytes, { level: 1 }));
+    else writePrivate(file, deflateSync(bytes, { level: 1 }));
     return hash;
   }
 
@@ -57,7 +58,7 @@ export class Store {
   }
 
   write(name: string, document: object): void {
-    this.writeFile(path.join(this.folder, name), JSON.stringify({ version: FORMAT, ...document }));
+    writePrivate(path.join(this.folder, name), JSON.stringify({ version: FORMAT, ...document }));
   }
 
   list(name: string): string[] {
@@ -75,18 +76,6 @@ export class Store {
     if (!fs.existsSync(file)) return false;
     fs.utimesSync(file, new Date(), new Date());
     return true;
-  }
-
-  private writeFile(file: string, data: Uint8Array | string): void {
-    const draft = `${file}.${randomUUID()}.tmp`;
-    try {
-      if (!fs.existsSync(path.dirname(file))) fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
-      fs.writeFileSync(draft, data, { mode: 0o600 });
-      fs.renameSync(draft, file);
-    } catch (error) {
-      fs.rmSync(draft, { force: true });
-      throw error;
-    }
   }
 
   /** At most once a day: drops documents unused for a month, then the copies that none needs. */

@@ -2,10 +2,11 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { removeIfAbandoned } from "./drafts.js";
+import { removeIfAbandoned } from "../system/drafts.js";
+import { reasonOf } from "../system/errors.js";
+import { isInside, missingFolder, realPath, statOf } from "../system/paths.js";
 import { ignores, isPrivate, rulesIn, type IgnoreRules } from "./ignore-rules.js";
 import { pace, sliceIsOver } from "./pace.js";
-import { isInside, missingFolder, realPath, reasonOf, statOf } from "./paths.js";
 import { NO_STAMP, sameStamp, Snapshot, stampKey, stampOf, type Entry, type Limits, type Stamp } from "./snapshot.js";
 import { MANY_FILES, StampChecker } from "./stamps.js";
 import { hashOf, NewerFormatError, type Referrer, type Store } from "./store.js";

@@ -5,10 +5,11 @@ import type * as acp from "@agentclientprotocol/sdk/unstable";
 import type { BaseTool, Context } from "@google/adk";
 import * as z from "zod";
 import { Capability } from "../../client/bundled-agent.js";
-import { childSignal } from "../../client/child-signal.js";
+import { childSignal } from "../../system/signals.js";
 import { Command } from "../../terminals/command.js";
+import { fenced } from "../../thread/markdown.js";
 import type { AcpSession } from "../server/options.js";
-import { clip, fenced } from "../text.js";
+import { clip } from "../text.js";
 import { defineTool } from "./tool.js";
 
 const DEFAULT_SECONDS = 120;

@@ -1,12 +1,15 @@
 import { isUtf8 } from "node:buffer";
-import { readFile, stat } from "node:fs/promises";
+import { stat } from "node:fs/promises";
 import { resolve } from "node:path";
-import { replaceFile, unlessMissing } from "../../client/disk.js";
 import { ErrorCode, hasCode } from "../../client/errors.js";
-import { isProtected, resolveLinks, within } from "../../client/paths.js";
+import { isProtected } from "../../client/protected.js";
+import { withdrawnOn } from "../../client/requests.js";
+import { unlessMissing } from "../../system/errors.js";
+import { assertReadable, MIB, readBytes, writeBytes } from "../../system/files.js";
+import { realPath, within } from "../../system/paths.js";
 import type { AcpSession } from "../server/options.js";
 
-export const MAX_FILE_BYTES = 10 * 2 ** 20;
+export const MAX_FILE_BYTES = 10 * MIB;
 
 /** The files under a session's roots: through the client where it offers that, else on disk. */
 export class Workspace {
@@ -29,14 +32,13 @@ export class Workspace {
   async read(path: string): Promise<string | undefined> {
     const { client, capabilities, id: sessionId, signal } = this.session;
     const onDisk = await stat(path).catch(unlessMissing);
-    if (onDisk && !onDisk.isFile())
-      throw new Error(`${path} is ${onDisk.isDirectory() ? "a folder" : "not a regular file"}.`);
-    if (onDisk && onDisk.size > MAX_FILE_BYTES)
-      throw new Error(`${path} is larger than ${MAX_FILE_BYTES / 2 ** 20} MiB.`);
-    if (!capabilities.fs?.readTextFile) return onDisk && decode(await readFile(path), path);
+    if (onDisk) assertReadable(path, onDisk, MAX_FILE_BYTES);
+    if (!capabilities.fs?.readTextFile) {
+      const bytes = await readBytes(path, MAX_FILE_BYTES);
+      return bytes && decode(bytes, path);
+    }
     try {
-      const options = { cancellationSignal: signal, stopWaitingOnCancel: true };
-      return (await client.request("fs/read_text_file", { sessionId, path }, options)).content;
+      return (await client.request("fs/read_text_file", { sessionId, path }, withdrawnOn(signal))).content;
     } catch (error) {
       // Clients differ in their code for a missing file.
       if (!onDisk || hasCode(error, ErrorCode.notFound)) return undefined;
@@ -50,13 +52,13 @@ export class Workspace {
     this.confine(path);
     signal.throwIfAborted();
     if (capabilities.fs?.writeTextFile) await client.request("fs/write_text_file", { sessionId, path, content });
-    else await replaceFile(resolveLinks(path), content);
+    else await writeBytes(path, Buffer.from(content));
   }
 
   /** Where the path really leads, relative to each root that holds it. */
   private placesOf(path: string): string[] {
-    const target = resolveLinks(path);
-    return this.session.roots.flatMap((root) => within(resolveLinks(root), target) ?? []);
+    const target = realPath(path);
+    return this.session.roots.flatMap((root) => within(realPath(root), target) ?? []);
   }
 }
 

@@ -9,7 +9,7 @@ import {
   PROVIDERS,
   type Provider,
 } from "../../client/bundled-agent.js";
-import { childSignal } from "../../client/child-signal.js";
+import { childSignal } from "../../system/signals.js";
 import type { AcpSession, Peer } from "../server/options.js";
 import { redact } from "../text.js";
 import { AiSdkLlm, RequestLlm } from "./ai-sdk-llm.js";

@@ -10,6 +10,7 @@ import {
   type LmPart,
   type LmPartNotification,
 } from "../../client/bundled-agent.js";
+import { withdrawnOn } from "../../client/requests.js";
 import type { Peer } from "../server/options.js";
 import type { StreamingModel } from "./ai-sdk-llm.js";
 
@@ -33,7 +34,7 @@ export class EditorModels {
   /** A slow or failing provider in the editor must not keep a session from opening. */
   async refresh({ client, capabilities }: Peer, timeoutMs: number): Promise<void> {
     if (!capabilities._meta?.[Capability.languageModels]) return;
-    const options = { cancellationSignal: AbortSignal.timeout(timeoutMs), stopWaitingOnCancel: true };
+    const options = withdrawnOn(AbortSignal.timeout(timeoutMs));
     const answer = await client.request<{ models: LmModel[] }>(LmMethod.list, {}, options).catch(() => undefined);
     this.known = answer?.models ?? this.known;
   }
@@ -57,7 +58,7 @@ export class EditorModels {
           start: (controller) => {
             this.streams.set(request.streamId, (part) => controller.enqueue(toStreamPart(part)));
             void client
-              .request(LmMethod.chat, request, { cancellationSignal: abortSignal, stopWaitingOnCancel: true })
+              .request(LmMethod.chat, request, withdrawnOn(abortSignal))
               .then(
                 (): LanguageModelV4StreamPart => ({
                   type: "finish",

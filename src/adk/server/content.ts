@@ -1,7 +1,7 @@
 // Between ACP's content blocks and the parts that a model reads and writes.
 import type { ContentBlock, PromptCapabilities } from "@agentclientprotocol/sdk/unstable";
+import { fenced } from "../../thread/markdown.js";
 import type { Part } from "../genai.js";
-import { fenced } from "../text.js";
 import { invalid } from "./controls.js";
 
 const MAX_BLOB_MIB = 20;

@@ -14,11 +14,11 @@ import {
   type JSONRPCMessage,
   type Tool,
 } from "@modelcontextprotocol/sdk/types.js";
-import { childSignal } from "../../client/child-signal.js";
 import { CLIENT_INFO } from "../../client/connection.js";
 import { describeError } from "../../client/errors.js";
-import { readLines } from "../../terminals/lines.js";
+import { childSignal } from "../../system/signals.js";
 import { childEnvironment } from "../../terminals/environment.js";
+import { readLines } from "../../terminals/lines.js";
 import { killTree, spawnTree } from "../../terminals/process-tree.js";
 import type { Args } from "../genai.js";
 import { PlainTool } from "../plain-tool.js";

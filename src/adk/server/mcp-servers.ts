@@ -1,7 +1,7 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import type { BaseTool } from "@google/adk";
-import { childSignal } from "../../client/child-signal.js";
 import { describeError } from "../../client/errors.js";
+import { childSignal } from "../../system/signals.js";
 import { redact } from "../text.js";
 import { invalid } from "./controls.js";
 import type { McpConnection, McpServer } from "./mcp-connection.js";

@@ -1,8 +1,9 @@
 import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type * as acp from "@agentclientprotocol/sdk/unstable";
+import { fenced } from "../../thread/markdown.js";
 import type { Args } from "../genai.js";
-import { clip, fenced, headline } from "../text.js";
+import { clip, headline } from "../text.js";
 import type { ServeOptions, ToolCallDetails } from "./options.js";
 
 export type Send = (update: acp.SessionUpdate) => void;

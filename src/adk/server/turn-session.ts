@@ -1,5 +1,6 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import type { Context } from "@google/adk";
+import { withdrawnOn } from "../../client/requests.js";
 import { headline } from "../text.js";
 import { invalid, loadControls } from "./controls.js";
 import { CANCELLED } from "./gate.js";
@@ -65,7 +66,7 @@ export class TurnSession implements AcpSession {
       .request(
         "session/request_permission",
         { sessionId: this.id, toolCall: this.calls.snapshot(id), options },
-        { cancellationSignal: this.signal, stopWaitingOnCancel: true },
+        withdrawnOn(this.signal),
       )
       .catch(() => undefined);
     this.mayAct();

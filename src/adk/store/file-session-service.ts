@@ -14,7 +14,7 @@ import {
   type ListSessionsResponse,
   type Session,
 } from "@google/adk";
-import { unlessMissing } from "../../client/disk.js";
+import { unlessMissing } from "../../system/errors.js";
 import type { Args as State } from "../genai.js";
 import { dataFolder } from "../home.js";
 import { lockFolder } from "./lock.js";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { readdir, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { unlessMissing } from "../../client/disk.js";
+import { unlessMissing } from "../../system/errors.js";
 
 const HEARTBEAT_MS = 10_000;
 /** Past this age a claim is void even if its process id lives, since ids are reused. */

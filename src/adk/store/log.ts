@@ -1,7 +1,7 @@
 // An append-only file of JSON records, one a line, each with the format's version.
 import { appendFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import { unlessMissing } from "../../client/disk.js";
+import { unlessMissing } from "../../system/errors.js";
 
 const VERSION = 1;
 

@@ -1,5 +1,6 @@
-import { appendFileSync, existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync } from "node:fs";
 import path from "node:path";
+import { writePrivate } from "../../system/drafts.js";
 import { PatchBatch } from "../../thread/batch.js";
 import type { Patch } from "../../thread/patches.js";
 import { isUnfinished } from "../../thread/reducer.js";
@@ -11,7 +12,6 @@ export const SAVE_EVERY_MS = 250;
 const RETRY_MS = 2000;
 /** Some agents resend a command's whole output as it grows. A copy this large is written once, when it is final. */
 const GROWING_TOOL_CHARS = 16_000;
-const PRIVATE = { mode: 0o600 };
 
 export interface Recorded {
   transcript: Transcript;
@@ -59,7 +59,6 @@ export class Recorder {
       // Also when another window has deleted the chat: this one is still using it.
       if (!existsSync(log)) {
         if (this.isBlank()) return;
-        mkdirSync(this.folder, { recursive: true, mode: 0o700 });
         this.written.clear();
         this.unsentChanged = true;
         patches = this.chat.transcript.toPatches();
@@ -68,7 +67,7 @@ export class Recorder {
       if (this.unsentChanged) this.replace(FILES.unsent, this.chat.unsent());
       const kept = patches.filter(isWorthKeeping);
       // The newline comes first, to end a torn line.
-      appendFileSync(log, kept.length ? `\n${JSON.stringify(kept)}` : "", PRIVATE);
+      appendFileSync(log, kept.length ? `\n${JSON.stringify(kept)}` : "", { mode: 0o600 });
       this.unsentChanged = this.isFailing = false;
     } catch (error) {
       for (const patch of patches) this.batch.add(patch);
@@ -95,10 +94,7 @@ export class Recorder {
   private replace(name: string, content: object): void {
     const json = JSON.stringify({ version: CHAT_FORMAT, ...content });
     if (this.written.get(name) === json) return;
-    const file = path.join(this.folder, name);
-    const temporary = `${file}.${process.pid}.tmp`;
-    writeFileSync(temporary, json, PRIVATE);
-    renameSync(temporary, file);
+    writePrivate(path.join(this.folder, name), json);
     this.written.set(name, json);
   }
 }

@@ -1,5 +1,6 @@
 import { readdir, readFile, rm } from "node:fs/promises";
 import path from "node:path";
+import { unlessMissing } from "../../system/errors.js";
 import { Transcript } from "../../thread/transcript.js";
 import type { Unsent } from "../composer.js";
 import { CHAT_FORMAT, ChatMeta, FILES, nothingUnsent, parseJson, parseLog, StoredUnsent } from "./format.js";
@@ -28,7 +29,7 @@ export class ChatStore {
 
   /** The newest first. */
   async list(): Promise<{ chats: ChatMeta[]; unreadable: Unreadable[] }> {
-    const folders = await readdir(this.root, { withFileTypes: true }).catch(ifMissing([]));
+    const folders = (await readdir(this.root, { withFileTypes: true }).catch(unlessMissing)) ?? [];
     const ids = folders.filter((folder) => folder.isDirectory()).map(({ name }) => name);
     const found: (ChatMeta | Unreadable)[] = [];
     while (ids.length) found.push(...(await Promise.all(ids.splice(-READS_AT_ONCE).map((id) => this.meta(id)))));
@@ -69,14 +70,7 @@ export class ChatStore {
       : { id, problem: `${path.join(this.folderOf(id), FILES.meta)} is missing or damaged.` };
   }
 
-  private read(id: string, name: string): Promise<string> {
-    return readFile(path.join(this.folderOf(id), name), "utf8").catch(ifMissing(""));
+  private async read(id: string, name: string): Promise<string> {
+    return (await readFile(path.join(this.folderOf(id), name), "utf8").catch(unlessMissing)) ?? "";
   }
-}
-
-function ifMissing<T>(fallback: T): (error: NodeJS.ErrnoException) => T {
-  return (error) => {
-    if (error.code === "ENOENT") return fallback;
-    throw error;
-  };
 }

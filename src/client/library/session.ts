@@ -6,7 +6,8 @@ import { AgentConnection, type ClientSide, HANDSHAKE_MS } from "../connection.js
 import type { AgentLaunch } from "../launch.js";
 import { modeOption, offers, readOptions, replaceOptions, sendOption, withValue } from "../options.js";
 import { type AgentProfile, profileOf } from "../profiles.js";
-import { type Channel, type TapLine, WireTap } from "../tap.js";
+import type { Channel, TapLine } from "../tap-line.js";
+import { WireTap } from "../tap.js";
 import { readUpdate } from "../updates.js";
 import { Hosts } from "./hosts.js";
 import type { AgentOptions } from "./options.js";

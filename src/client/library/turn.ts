@@ -1,10 +1,10 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
+import { childSignal } from "../../system/signals.js";
 import type { Attachment, Severity, StopReason, ToolEntry } from "../../thread/entries.js";
 import { isStateEvent, type SessionEvent } from "../../thread/events.js";
 import { Reducer } from "../../thread/reducer.js";
 import type { Plan, Usage } from "../../thread/state.js";
 import { Transcript } from "../../thread/transcript.js";
-import { childSignal } from "../child-signal.js";
 import { readToolCall } from "../tool-calls.js";
 import { optionFor, type PermissionPolicy } from "./permissions.js";
 

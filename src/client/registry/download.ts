@@ -1,4 +1,4 @@
-import { childSignal } from "../child-signal.js";
+import { childSignal } from "../../system/signals.js";
 
 const SILENCE_MS = 30_000;
 const MAX_REDIRECTS = 20;

@@ -9,7 +9,7 @@ import { createGunzip } from "node:zlib";
 import { Unpack, type ReadEntry } from "tar";
 import unbzip2 from "unbzip2-stream";
 import { openPromise } from "yauzl";
-import { childSignal } from "../child-signal.js";
+import { childSignal } from "../../system/signals.js";
 import { megabytes } from "./download.js";
 
 export type ArchiveFormat = "zip" | "tar.gz" | "tar.bz2";

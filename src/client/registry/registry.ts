@@ -5,15 +5,24 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { lock } from "proper-lockfile";
 import * as z from "zod";
+import { childSignal } from "../../system/signals.js";
 import { childEnvironment } from "../../terminals/environment.js";
-import { childSignal } from "../child-signal.js";
 import type { AgentLaunch } from "../launch.js";
 import { isNewer, Listing, parseIndex } from "./catalog.js";
 import { download } from "./download.js";
 import type { Job } from "./installers.js";
 import { requireRuntime } from "./runtimes.js";
-import { agentFolder, installedIds, NewerFormat, readInstalled, readStored, STATE_FILE, writeStored } from "./store.js";
-import type { Installation, Installed } from "./store.js";
+import {
+  agentFolder,
+  installedIds,
+  NewerFormat,
+  readInstalled,
+  readStored,
+  STATE_FILE,
+  writeStored,
+  type Installation,
+  type Installed,
+} from "./store.js";
 
 const MAX_INDEX_BYTES = 10 * 2 ** 20;
 const UPDATE_CHECK_MS = 24 * 60 * 60 * 1000;

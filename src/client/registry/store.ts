@@ -2,7 +2,7 @@
 import { readdir, readFile } from "node:fs/promises";
 import path from "node:path";
 import * as z from "zod";
-import { replaceFile } from "../disk.js";
+import { writeBytes } from "../../system/files.js";
 
 /** Also keeps an id safe as a folder's name. */
 export const AGENT_ID = /^[a-z][a-z0-9-]{0,99}$/;
@@ -49,7 +49,7 @@ export async function readStored<T>(file: string, schema: z.ZodType<T>): Promise
 }
 
 export function writeStored(file: string, value: object): Promise<void> {
-  return replaceFile(file, JSON.stringify({ format: FORMAT, ...value }, undefined, 2));
+  return writeBytes(file, Buffer.from(JSON.stringify({ format: FORMAT, ...value }, undefined, 2)));
 }
 
 export function agentFolder(home: string, id: string): string {

@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
 import type { ChatHost } from "../../chats/host.js";
 import type { ChatHandle } from "../../chats/ports.js";
-import { nested, onAbort } from "../../chats/signals.js";
 import type { AgentLaunch } from "../../client/launch.js";
+import { childSignal, onAbort } from "../../system/signals.js";
 import { childEnvironment } from "../../terminals/environment.js";
 import which from "which";
 
@@ -31,7 +31,7 @@ export async function openUrl(url: string): Promise<void> {
 
 async function whenTrusted(chat: ChatHandle): Promise<void> {
   if (vscode.workspace.isTrusted) return;
-  const waiting = nested(chat.signal);
+  const waiting = childSignal(chat.signal);
   const granted = vscode.workspace.onDidGrantWorkspaceTrust(() => waiting.abort());
   const question = {
     title: "This workspace is not trusted",

@@ -2,7 +2,7 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Proposal } from "../../chats/host.js";
-import { onAbort } from "../../chats/signals.js";
+import { onAbort } from "../../system/signals.js";
 import { registerCommands, reportError } from "../commands.js";
 import type { ChatList } from "./chat-list.js";
 import { Documents } from "./documents.js";

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
-import { resolveLinks, within } from "../../client/paths.js";
 import type { TextFiles } from "../../chats/ports.js";
-import { assertWithinLimit } from "./disk.js";
+import { assertWithinLimit } from "../../system/files.js";
+import { realPath, within } from "../../system/paths.js";
 import { fileDocuments, findDocument, sameLines } from "./documents.js";
 import { readText } from "./encoding.js";
 import type { Typing } from "./typing.js";
@@ -97,5 +97,5 @@ export class ChatFiles implements TextFiles {
 const keyOf = (path: string): string => vscode.Uri.file(path).fsPath;
 
 function isUnder(roots: readonly string[], path: string): boolean {
-  return roots.some((root) => (within(root, path) ?? within(resolveLinks(root), resolveLinks(path))) !== undefined);
+  return roots.some((root) => (within(root, path) ?? within(realPath(root), realPath(path))) !== undefined);
 }

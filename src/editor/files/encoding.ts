@@ -2,7 +2,7 @@
 import { isUtf8 } from "node:buffer";
 import * as vscode from "vscode";
 import { diffLines, toLines } from "../../review/lines.js";
-import { assertWithinLimit, readBytes } from "./disk.js";
+import { assertWithinLimit, readBytes } from "../../system/files.js";
 import { documentAt, findDocument } from "./documents.js";
 
 export interface Decoded {

@@ -2,7 +2,7 @@
 import { writeFile } from "node:fs/promises";
 import * as vscode from "vscode";
 import { withEndingsOf } from "../../review/merge.js";
-import { assertRoom, assertWritable, readBytes, writeBytes } from "./disk.js";
+import { assertRoom, assertWritable, readBytes, writeBytes } from "../../system/files.js";
 import { editsTowards } from "./documents.js";
 import { decode, type Decoded, encode, readText } from "./encoding.js";
 import { Queues } from "./queues.js";

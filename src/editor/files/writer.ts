@@ -3,7 +3,7 @@ import { stat } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import { merge, withEndingsOf } from "../../review/merge.js";
-import { assertWritable, writeBytes } from "./disk.js";
+import { assertWritable, writeBytes } from "../../system/files.js";
 import { findDocument, hasTab, sameLines, setText } from "./documents.js";
 import { type Decoded, encode, readText } from "./encoding.js";
 import { Queues } from "./queues.js";

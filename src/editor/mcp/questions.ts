@@ -1,12 +1,12 @@
 // What a chat asks before it sends a server: consent, inputs and sign-ins.
 import * as vscode from "vscode";
 import type { ChatHandle } from "../../chats/ports.js";
-import { nested, onAbort } from "../../chats/signals.js";
 import type { SignInUser } from "../../mcp/account.js";
 import { placeOf, type Listing } from "../../mcp/catalog.js";
 import type { Input } from "../../mcp/config.js";
 import { quoted, visible } from "../../mcp/resolve.js";
 import type { Vault } from "../../mcp/vault.js";
+import { childSignal, onAbort } from "../../system/signals.js";
 import type { Choice, Question } from "../../thread/state.js";
 import type { Decisions } from "./decisions.js";
 
@@ -27,7 +27,7 @@ export async function askConsent(
     const plain = open.filter((each) => !each.sandboxed);
     const asked = plain.length && !oneByOne ? plain : open.slice(0, 1);
     // Another chat may answer first.
-    const asking = nested(signal);
+    const asking = childSignal(signal);
     const listener = decisions.onDidChange(() => asked.every(isOpen) || asking.abort());
     const choice = await chat.ask(consentQuestion(asked, decisions), asking.signal);
     const wasWithdrawn = asking.signal.aborted;

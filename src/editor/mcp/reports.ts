@@ -1,5 +1,5 @@
 import type { ChatHandle } from "../../chats/ports.js";
-import { nested } from "../../chats/signals.js";
+import { childSignal } from "../../system/signals.js";
 import type { Severity } from "../../thread/entries.js";
 import type { Question } from "../../thread/state.js";
 
@@ -29,7 +29,7 @@ export class Reports {
     onAccept?: () => void,
   ): void {
     if (this.offers.has(topic)) return;
-    const offer = nested(signal);
+    const offer = childSignal(signal);
     this.offers.set(topic, offer);
     const choices = [
       { id: "reconnect", label: "Reconnect", primary: true },

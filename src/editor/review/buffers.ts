@@ -5,9 +5,9 @@ import { recordContent, type FileRecord } from "../../review/file-record.js";
 import { currentOf } from "../../review/history.js";
 import { merge, withEndingsOf } from "../../review/merge.js";
 import type { EditorFiles } from "../../review/monitor.js";
-import { realPath } from "../../review/paths.js";
+import { readBytes } from "../../system/files.js";
+import { realPath } from "../../system/paths.js";
 import { Bases } from "../files/bases.js";
-import { readBytes, writeBytes } from "../files/disk.js";
 import { fileDocuments, sameLines, setText } from "../files/documents.js";
 import { decode, encode, readText } from "../files/encoding.js";
 import { saveUnformatted } from "../files/saving.js";
@@ -55,7 +55,6 @@ export class Buffers implements EditorFiles, vscode.Disposable {
   private readonly changes = new vscode.EventEmitter<void>();
   /** Fires when what `withTyping`, `isBehind` or `inConflict` say may have changed. */
   readonly onDidChange = this.changes.event;
-  readonly write = writeBytes;
   private readonly bases = new Bases();
   /** The newest first. */
   private readonly latest = new WeakMap<vscode.TextDocument, string[]>();

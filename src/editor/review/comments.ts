@@ -1,8 +1,8 @@
 // Comments on the lines of changed files, which go to the agent as one prompt.
 import * as vscode from "vscode";
 import { pendingOf } from "../../review/file-record.js";
-import { realPath } from "../../review/paths.js";
 import { FORMAT } from "../../review/store.js";
+import { realPath } from "../../system/paths.js";
 import type { OpenChats } from "../features.js";
 import { pathOf } from "./buffers.js";
 import type { Tracker } from "./tracker.js";

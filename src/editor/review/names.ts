@@ -1,7 +1,6 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import { within } from "../../client/paths.js";
-import { isInside, realPath } from "../../review/paths.js";
+import { within, isInside, realPath } from "../../system/paths.js";
 
 /** Between the real paths that the review keeps and the paths by which the user knows a chat's roots. */
 export class Names {

@@ -1,7 +1,6 @@
 // One chat's `ChangeTracker`: passes the chat's events to its review, and shows the result above the prompt box.
 import path from "node:path";
 import type { ChangeTracker, ChatHandle } from "../../chats/ports.js";
-import { unlessAborted } from "../../chats/signals.js";
 import { keep, type Target } from "../../review/decisions.js";
 import { pendingOf, type FileRecord } from "../../review/file-record.js";
 import { rowsOf, type Row } from "../../review/listing.js";
@@ -9,6 +8,7 @@ import type { Monitor } from "../../review/monitor.js";
 import { pace, Throttled } from "../../review/pace.js";
 import { Review } from "../../review/review.js";
 import { IGNORED, SKIPPED, type Gap } from "../../review/tree.js";
+import { unlessAborted } from "../../system/signals.js";
 import type { ToolEntry, ToolKind } from "../../thread/entries.js";
 import type { ReviewAction } from "../../thread/messages.js";
 import type { ChangedFile, Changes } from "../../thread/state.js";

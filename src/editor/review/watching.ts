@@ -2,7 +2,7 @@
 import { readFile } from "node:fs/promises";
 import * as vscode from "vscode";
 import type { Monitor } from "../../review/monitor.js";
-import { realLocation, realPath } from "../../review/paths.js";
+import { realLocation, realPath } from "../../system/paths.js";
 import { sameLines } from "../files/documents.js";
 import { onDidWriteBuffer } from "../files/writer.js";
 import { bytesOfBuffer, pathOf, type Buffers } from "./buffers.js";

@@ -2,11 +2,11 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import type { ChatHandle } from "../../chats/ports.js";
-import { onAbort } from "../../chats/signals.js";
 import { Ledger } from "../../review/ledger.js";
 import { Monitor } from "../../review/monitor.js";
-import { realPath } from "../../review/paths.js";
 import { Store } from "../../review/store.js";
+import { realPath } from "../../system/paths.js";
+import { onAbort } from "../../system/signals.js";
 import type { OpenChats } from "../features.js";
 import { Buffers } from "./buffers.js";
 import { Comments } from "./comments.js";

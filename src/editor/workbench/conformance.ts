@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
-import { nested } from "../../chats/signals.js";
 import { anchorLaunch } from "../../inspect/check/anchor.js";
 import { formatResult, formatSummary } from "../../inspect/check/report.js";
 import { CHECK_NOTICE, checkAgent, CHECKS, type Report, type Result } from "../../inspect/check/run.js";
+import { childSignal } from "../../system/signals.js";
 import type { Question } from "../../thread/state.js";
 import { reportError } from "../commands.js";
 import type { Agents, KnownAgent, OpenChats } from "../features.js";
@@ -44,7 +44,7 @@ export class Conformance implements vscode.Disposable {
     if (!this.agreed.has(agent.id) && (await chat.ask(question)) !== "confirm") return;
     this.agreed.add(agent.id);
     this.verdicts.get(agent.id)?.abort();
-    const verdict = nested(chat.signal);
+    const verdict = childSignal(chat.signal);
     this.verdicts.set(agent.id, verdict);
     const launch = anchorLaunch(await agent.launch(chat), chat.roots[0]);
 

@@ -1,9 +1,9 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import type { ChatHandle } from "../../chats/ports.js";
-import { onAbort } from "../../chats/signals.js";
 import type { AgentConnection } from "../../client/connection.js";
 import type { AgentLaunch } from "../../client/launch.js";
+import { onAbort } from "../../system/signals.js";
 import type { KnownAgent } from "../features.js";
 
 const LISTEN_MS = 2000;

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import type { AgentLaunch } from "../../client/launch.js";
-import { MAX_TAP_CHARS, type TapLine, type WireTap } from "../../client/tap.js";
+import type { TapLine } from "../../client/tap-line.js";
+import { MAX_TAP_CHARS, type WireTap } from "../../client/tap.js";
 
 const MAX_ENDED = 8;
 
@@ -67,8 +68,8 @@ export class Sources implements vscode.Disposable {
   /** Keeps the newest ended sources, which together get the room of one live tap. */
   private trim(changed: Source): void {
     let [room, places] = [MAX_TAP_CHARS, MAX_ENDED];
-    const fits = ({ log }: Source): boolean =>
-      --places >= 0 && (room -= log.lines.reduce((chars, line) => chars + line.text.length, 0)) >= 0;
+    const fits = ({ log, tap }: Source): boolean =>
+      --places >= 0 && (room -= tap?.chars ?? log.lines.reduce((chars, line) => chars + line.text.length, 0)) >= 0;
     const others = this.all.filter((source) => source.state !== "live" && source !== changed).reverse();
     if (changed.state !== "live") fits(changed);
     const dropped = others.filter((source) => !fits(source));

@@ -151,7 +151,7 @@ export const CLOSING: Step[] = [
     title: "An unknown notification is ignored",
     level: "advisory",
     async run(trial) {
-      trial.provokedAt = trial.probe.tap.lines.at(-1)?.seq ?? 0;
+      trial.provokedAt = trial.probe.tap.nextSeq - 1;
       trial.probe.send({ method: "_gangway/no_such_notification", params: {} });
       await expectAlive(trial);
     },

@@ -90,7 +90,7 @@ async function runSteps(trial: Trial, surroundings: Surroundings, { signal, onRe
 
   for (const step of STEPS) {
     const { id, title, level } = step;
-    const [seq, start] = [(probe.tap.lines.at(-1)?.seq ?? -1) + 1, Date.now()];
+    const [seq, start] = [probe.tap.nextSeq, Date.now()];
     const error = halted ? new Skip(halted) : await attempt(step, trial);
     const silent = !trial.handshake && (error instanceof AgentFailure || error instanceof Timeout);
     const needsSignIn = error instanceof SignInNeeded && !trial.talkedIn;

@@ -3,8 +3,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 import { readLink } from "../../../src/chats/links.js";
-import { isProtected, resolveLinks, within } from "../../../src/client/paths.js";
 import { matchRule, type Rule } from "../../../src/chats/rules.js";
+import { isProtected } from "../../../src/client/protected.js";
+import { realPath, within } from "../../../src/system/paths.js";
 import { scratch, writeFiles } from "../../support/scratch.js";
 
 test("links are followed, also to what does not exist yet", () => {
@@ -15,10 +16,10 @@ test("links are followed, also to what does not exist yet", () => {
   fs.symlinkSync("../outside/absent", at("work/dangling"));
   fs.symlinkSync("folder/../absent", at("work/crooked"));
   fs.symlinkSync("loop", at("work/loop"));
-  assert.equal(resolveLinks(at("work/folder/new/file")), at("outside/deep/new/file"));
-  assert.equal(resolveLinks(at("work/dangling")), at("outside/absent"));
-  assert.equal(resolveLinks(at("work/crooked")), at("outside/absent"));
-  assert.throws(() => resolveLinks(at("work/loop")), /too many links/);
+  assert.equal(realPath(at("work/folder/new/file")), at("outside/deep/new/file"));
+  assert.equal(realPath(at("work/dangling")), at("outside/absent"));
+  assert.equal(realPath(at("work/crooked")), at("outside/absent"));
+  assert.throws(() => realPath(at("work/loop")), /too many links/);
 });
 
 test("paths are compared by component", () => {

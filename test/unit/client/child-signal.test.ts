@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { getEventListeners } from "node:events";
 import { test } from "node:test";
-import { childSignal } from "../../../src/client/child-signal.js";
+import { childSignal } from "../../../src/system/signals.js";
 
 test("a child signal aborts with the reason of its first parent to abort, also one that has already", () => {
   const [first, second] = [new AbortController(), new AbortController()];

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import { MAX_TAP_CHARS, MAX_TAP_LINES, type TapLine, WireTap } from "../../../src/client/tap.js";
+import type { TapLine } from "../../../src/client/tap-line.js";
+import { MAX_TAP_CHARS, MAX_TAP_LINES, WireTap } from "../../../src/client/tap.js";
 import { SEEDED } from "../thread/arbitraries.js";
 
 test("the tap gives back every line, whenever it was packed or read", (t) => {

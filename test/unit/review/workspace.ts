@@ -3,7 +3,6 @@ import assert from "node:assert/strict";
 import type { Buffer } from "node:buffer";
 import fs from "node:fs";
 import path from "node:path";
-import { writeBytes } from "../../../src/editor/files/disk.js";
 import { keep, preview, redo, undo, type Scope } from "../../../src/review/decisions.js";
 import { rowsOf } from "../../../src/review/listing.js";
 import { Monitor, type EditorFiles } from "../../../src/review/monitor.js";
@@ -13,7 +12,6 @@ import { Store } from "../../../src/review/store.js";
 import { scratch, writeFiles } from "../../support/scratch.js";
 
 export const NO_DOCUMENTS: EditorFiles = {
-  write: writeBytes,
   isDirty: () => false,
   wasTyped: async () => false,
   save: async () => {},

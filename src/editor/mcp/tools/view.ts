@@ -2,7 +2,7 @@
 import { readFile, stat } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
-import { resolveLinks, within } from "../../../client/paths.js";
+import { realPath, within } from "../../../system/paths.js";
 
 export const MAX_ROWS = 200;
 const MAX_FILE_BYTES = 20 * 1024 * 1024;
@@ -13,13 +13,13 @@ export class View {
   private readonly realRoots: string[];
 
   constructor(private readonly roots: readonly [string, ...string[]]) {
-    this.realRoots = roots.map((root) => resolveLinks(root));
+    this.realRoots = roots.map((root) => realPath(root));
   }
 
   /** Listings name only what the agent could read without asking. */
   includes(uri: vscode.Uri): boolean {
     if (uri.scheme !== "file") return false;
-    const file = resolveLinks(uri.fsPath);
+    const file = realPath(uri.fsPath);
     return this.realRoots.some((root) => within(root, file) !== undefined);
   }
 

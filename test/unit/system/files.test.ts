@@ -4,7 +4,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { readBytes, writeBytes } from "../../../src/editor/files/disk.js";
+import { readBytes, writeBytes } from "../../../src/system/files.js";
 import { scratch } from "../../support/scratch.js";
 import { sleep } from "../../support/wait.js";
 
@@ -12,7 +12,7 @@ const withWriteBytes = (source: string) => [
   "--import=tsx",
   "--input-type=module",
   "-e",
-  `import { writeBytes } from "./src/editor/files/disk.ts"; ${source}`,
+  `import { writeBytes } from "./src/system/files.ts"; ${source}`,
 ];
 
 test("a write keeps the mode, symbolic links and hard links", async () => {

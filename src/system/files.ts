@@ -2,47 +2,37 @@
 import * as fs from "node:fs";
 import { access, mkdir, open, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { resolveLinks } from "../../client/paths.js";
-import { draftBeside } from "../../review/drafts.js";
+import { draftBeside } from "./drafts.js";
+import { codeOf, reasonOf, unlessMissing } from "./errors.js";
+import { realPath } from "./paths.js";
 
+export const MIB = 2 ** 20;
 /** Agents built on the ACP SDK close the connection on a message over 32 MiB, and JSON adds to the size. */
-export const MAX_FILE_BYTES = 16 * 1024 * 1024;
+export const MAX_FILE_BYTES = 16 * MIB;
 
-const REASONS: Record<string, string> = {
-  ENOSPC: "the disk is full",
-  EDQUOT: "the disk quota is used up",
-  EACCES: "it is read-only",
-  EPERM: "it is read-only",
-  EROFS: "its file system is read-only",
-  ENOTDIR: "a part of its path is a file",
-  EEXIST: "a part of its path is a file",
-};
-
-const codeOf = (error: unknown): string => (error as NodeJS.ErrnoException).code ?? "";
-
-function missing(error: unknown): undefined {
-  if (codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR") return undefined;
-  throw error;
+export function assertWithinLimit(path: string, bytes: number, limit = MAX_FILE_BYTES): void {
+  if (bytes > limit) throw new Error(`${path} is larger than ${limit / MIB} MiB.`);
 }
 
-export function assertWithinLimit(path: string, bytes: number): void {
-  if (bytes > MAX_FILE_BYTES) throw new Error(`${path} is over the limit of 16 MiB for a text file.`);
+/** Rejects what would take long to read, or for ever, as a pipe or a device does. */
+export function assertReadable(path: string, stats: fs.Stats, limit: number): void {
+  if (!stats.isFile()) throw new Error(`${path} is ${stats.isDirectory() ? "a folder" : "not a regular file"}.`);
+  assertWithinLimit(path, stats.size, limit);
 }
 
 /** Undefined if the file is missing. One that never holds still, such as a log, is taken as last seen. */
-export async function readBytes(path: string, retries = 5): Promise<Buffer | undefined> {
+export async function readBytes(path: string, limit = MAX_FILE_BYTES, retries = 5): Promise<Buffer | undefined> {
   // Without O_NONBLOCK, opening a named pipe would wait for its writer.
-  const file = await open(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK).catch(missing);
+  const file = await open(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK).catch(unlessMissing);
   if (!file) return undefined;
   try {
     const stats = fs.fstatSync(file.fd);
-    if (!stats.isFile()) throw new Error(`${path} is ${stats.isDirectory() ? "a folder" : "not a regular file"}.`);
-    assertWithinLimit(path, stats.size);
+    assertReadable(path, stats, limit);
     const bytes = await file.readFile();
     // A read stops at the size that it began with, so one that meets a rewrite gives the new text cut short.
     const { size, mtimeMs } = fs.fstatSync(file.fd);
     const wasStill = size === stats.size && mtimeMs === stats.mtimeMs;
-    return wasStill || retries === 0 ? bytes : await readBytes(path, retries - 1);
+    return wasStill || retries === 0 ? bytes : await readBytes(path, limit, retries - 1);
   } finally {
     file.close().catch(() => {});
   }
@@ -51,11 +41,11 @@ export async function readBytes(path: string, retries = 5): Promise<Buffer | und
 /** Rejects if the file exists and may not be written. */
 export function assertWritable(path: string): Promise<void> {
   const check = async (): Promise<void> => {
-    await access(path, fs.constants.W_OK);
     // Root may write anything, but the mark still says what its owner wants.
-    if (((await stat(path)).mode & 0o222) === 0) throw new Error(REASONS.EACCES);
+    if (((await stat(path)).mode & 0o222) === 0) throw new Error("it is read-only");
+    await access(path, fs.constants.W_OK);
   };
-  return explained(path, check().catch(missing));
+  return explained(path, check().catch(unlessMissing));
 }
 
 /** Creates or replaces a file, keeping its mode, owner and links. If it fails, the file is as it was. */
@@ -66,7 +56,7 @@ export async function writeBytes(path: string, bytes: Uint8Array): Promise<void>
 
 /** Rejects if the file's disk could not take these bytes beside it. */
 export async function assertRoom(path: string, bytes: Uint8Array): Promise<void> {
-  const draft = draftBeside(resolveLinks(path));
+  const draft = draftBeside(realPath(path));
   const trial = writeFile(draft, bytes, { flag: "wx", mode: 0o600 }).catch((error) => {
     if (["ENOSPC", "EDQUOT"].includes(codeOf(error))) throw error;
   });
@@ -75,13 +65,13 @@ export async function assertRoom(path: string, bytes: Uint8Array): Promise<void>
 
 async function explained(path: string, work: Promise<void>): Promise<void> {
   await work.catch((cause: Error) => {
-    throw new Error(`${path} was not written: ${REASONS[codeOf(cause)] ?? cause.message}.`, { cause });
+    throw new Error(`${path} was not written: ${reasonOf(cause)}.`, { cause });
   });
 }
 
 async function replace(path: string, bytes: Uint8Array): Promise<void> {
-  const target = resolveLinks(path);
-  const old = await stat(target).catch(missing);
+  const target = realPath(path);
+  const old = await stat(target).catch(unlessMissing);
   if (!old) await mkdir(dirname(target), { recursive: true });
   // A new file would part from the other hard links, and on Windows lose its access list.
   if (old && (old.nlink > 1 || process.platform === "win32")) return overwrite(target, bytes);

@@ -1,3 +1,20 @@
+// Lifetimes as abort signals.
+
+/** Calls `listener` when the signal aborts, or at once if it has. Returns the way to stop waiting. */
+export function onAbort(signal: AbortSignal, listener: () => void): () => void {
+  if (signal.aborted) listener();
+  else signal.addEventListener("abort", listener, { once: true });
+  return () => signal.removeEventListener("abort", listener);
+}
+
+/** Stops waiting, with the signal's reason, when it aborts. The work itself goes on. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const forget = onAbort(signal, () => reject(signal.reason));
+    void work.then(resolve, reject).finally(forget);
+  });
+}
+
 export interface ChildSignal {
   readonly signal: AbortSignal;
   readonly abort: (reason?: unknown) => void;

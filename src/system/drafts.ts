@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { codeOf } from "./paths.js";
+import { codeOf } from "./errors.js";
 
 const DRAFT = /^\.gangway-(\d+)-[\da-f]{8}\.tmp$/;
 
@@ -18,5 +18,18 @@ export function removeIfAbandoned(file: string): void {
     if (pid) process.kill(Number(pid), 0);
   } catch (error) {
     if (codeOf(error) === "ESRCH") fs.unlink(file, () => {});
+  }
+}
+
+/** Replaces a file of Gangway's own in one step, readable by the user alone. Synchronous, to be done before an exit. */
+export function writePrivate(file: string, data: Uint8Array | string): void {
+  const draft = draftBeside(file);
+  try {
+    if (!fs.existsSync(path.dirname(file))) fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
+    fs.writeFileSync(draft, data, { mode: 0o600 });
+    fs.renameSync(draft, file);
+  } catch (error) {
+    fs.rmSync(draft, { force: true });
+    throw error;
   }
 }
