@@ -60,13 +60,23 @@ const leanAdk: Plugin = {
   },
 };
 
+/** Some libraries import zod as one object, which brings its messages in fifty languages. Only English is used. */
+const englishZod: Plugin = {
+  name: "english-zod",
+  setup(bundle) {
+    bundle.onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({
+      contents: 'export { default as en } from "./en.js";',
+    }));
+  },
+};
+
 /** Users' files may import any of ADK. They get a bundle of their own, so that the coding agent does not load it. */
 export async function bundleCli(): Promise<void> {
   await Promise.all([
     build({
       ...SHARED,
       entryPoints: { cli: "src/cli/main.ts" },
-      plugins: [leanAdk, plainRequire, byRequire(/^node:/)],
+      plugins: [leanAdk, englishZod, plainRequire, byRequire(/^node:/)],
     }),
     build({ ...SHARED, entryPoints: { "cli/agent-file": "src/adk/agent-file.ts" }, plugins: [plainRequire] }),
   ]);
