@@ -1,5 +1,5 @@
 import { modeOption, replaceOptions, withValue } from "../client/options.js";
-import { readUpdate } from "../client/updates.js";
+import { isAnswerChunk, readUpdate } from "../client/updates.js";
 import type { Entry } from "../thread/entries.js";
 import { isStateEvent, type StateEvent, type ThreadEvent } from "../thread/events.js";
 import type { Conversation } from "./conversation.js";
@@ -24,6 +24,7 @@ export class Inbox {
   /** Updates can come before the answer that names the session. */
   private early: Parameters<Inbox["receive"]>[] = [];
   private history: "live" | "show" | "skip" = "live";
+  private hasReportedLoss = false;
   private readonly children = new Map<string, { entryId: string; depth: number; work: AbortController }>();
 
   constructor(
@@ -38,7 +39,9 @@ export class Inbox {
     }
     const isRoot = sessionId === this.sessionId;
     if (!isRoot && !this.children.has(sessionId)) return;
-    for (const event of readUpdate(update)) {
+    const events = readUpdate(update);
+    if (events.length === 0 && isAnswerChunk(update)) this.reportLoss();
+    for (const event of events) {
       if (isStateEvent(event)) {
         if (isRoot) this.applyState(event);
       } else if (this.history !== "skip" && !(isRoot && this.history === "live" && this.listener.isEcho(event))) {
@@ -94,6 +97,13 @@ export class Inbox {
       this.children.set(event.sessionId, { entryId: entry.id, depth, work: new AbortController() });
     }
     this.listener.changed(entry, this.history === "live", seq);
+  }
+
+  private reportLoss(): void {
+    if (this.hasReportedLoss || this.history !== "live") return;
+    this.hasReportedLoss = true;
+    const title = "Part of the answer is not valid ACP content, and is left out.";
+    this.conversation.notice("warning", title, "Open Inspector shows each such message, and what is wrong with it.");
   }
 
   /** People know sessions by their titles. */

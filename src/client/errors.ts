@@ -35,6 +35,12 @@ export function describeError(error: unknown): string {
   if (!(error instanceof RequestError) || error.data == null) return error.message;
   const { details, message } = error.data as { details?: unknown; message?: unknown };
   const cause = details ?? message ?? error.data;
-  const text = stripVTControlCharacters(typeof cause === "string" ? cause : JSON.stringify(cause)).slice(0, 4000);
+  const text = stripVTControlCharacters(typeof cause === "string" ? cause : JSON.stringify(cause, withoutKind)).slice(
+    0,
+    4000,
+  );
   return error.message.includes(text) || text === "{}" ? error.message : `${error.message}: ${text}`;
 }
+
+/** `errorKind` is for programs, and repeats the message. */
+const withoutKind = (key: string, value: unknown): unknown => (key === "errorKind" ? undefined : value);

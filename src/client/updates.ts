@@ -153,3 +153,7 @@ export function readUpdate(update: unknown): SessionEvent[] {
   const kind = (update as { sessionUpdate?: unknown } | null | undefined)?.sessionUpdate;
   return typeof kind === "string" && Object.hasOwn(READERS, kind) ? (READERS[kind]?.(update) ?? []) : [];
 }
+
+/** Whether the user misses part of an answer if this update gives no events. */
+export const isAnswerChunk = (update: unknown): boolean =>
+  (update as { sessionUpdate?: unknown } | null | undefined)?.sessionUpdate === "agent_message_chunk";

@@ -28,6 +28,7 @@ const QUIET_EDITOR = {
   "editor.cursorBlinking": "solid",
   "editor.minimap.enabled": false,
   "terminal.integrated.gpuAcceleration": "off", // Puts a terminal's text in the page.
+  "workbench.quickOpen.closeOnFocusLost": false, // A chat that takes the focus late would close the next pick.
   "window.dialogStyle": "custom",
   "files.autoSave": "off", // The web workbench saves by itself; the desktop one does not.
 };

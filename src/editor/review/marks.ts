@@ -103,10 +103,10 @@ export class Marks implements vscode.CodeLensProvider, vscode.HoverProvider, vsc
       const lens = (title: string, name: string, tooltip: string): vscode.CodeLens =>
         // A function hides the chat from whatever would copy a command's arguments.
         new vscode.CodeLens(range, { title, tooltip, command: `gangway.${name}`, arguments: [() => marked] });
-      const whose = `${tracker.chat.agent.name}'s change${several ? ` in "${tracker.chat.state.title}"` : ""}`;
+      const what = `this change${several ? ` from "${tracker.chat.state.title}"` : ""}`;
       const lenses = [
-        lens("$(check) Keep", "keepHunk", `Keep ${whose}`),
-        lens("$(discard) Undo", "undoHunk", `Undo ${whose}`),
+        lens("$(check) Keep", "keepHunk", `Keep ${what}`),
+        lens("$(discard) Undo", "undoHunk", `Undo ${what}`),
       ];
       const [first, ...more] = hunk.removed.map(readable);
       if (first === undefined || (first === "" && more.length === 0 && hunk.end === document.lineCount)) return lenses;

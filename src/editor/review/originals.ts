@@ -56,7 +56,7 @@ export class Originals implements vscode.FileSystemProvider, vscode.Disposable {
       });
     if (sides.length === 0) return void vscode.window.showInformationMessage("There are no changes to review.");
     if (file === undefined) {
-      return vscode.commands.executeCommand("vscode.changes", plain(`Changes by ${tracker.chat.agent.name}`), sides);
+      return vscode.commands.executeCommand("vscode.changes", "Changes in This Chat", sides);
     }
     const [, original, current] = sides[0]!;
     const pending = tracker.rows.find((row) => row.path === file)!.pending;

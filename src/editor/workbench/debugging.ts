@@ -14,7 +14,7 @@ type Configuration = string | vscode.DebugConfiguration;
 /** Runs the agents of chosen chats under VS Code's debugger, through restarts, until the user disconnects it. */
 export class Debugging {
   /** The launch configuration to attach with. A Node agent needs none. */
-  private readonly chats = new WeakMap<ChatHandle, { configuration: string | undefined }>();
+  private readonly chats = new WeakMap<ChatHandle, { agentId: string; configuration: string | undefined }>();
   private readonly attaching = new WeakMap<ChatHandle, Promise<void>>();
 
   constructor(private readonly extensionPath: string) {}
@@ -24,11 +24,13 @@ export class Debugging {
     if (!configuration && !runsOnNode(await chat.agent.launch(chat))) {
       if (!(configuration = await askForConfiguration(chat))) return;
     }
-    this.chats.set(chat, { configuration });
+    this.chats.set(chat, { agentId: chat.agent.id, configuration });
     void chat.reconnect().catch(() => {});
   }
 
   adjustLaunch(chat: ChatHandle, launch: AgentLaunch): AgentLaunch {
+    // The chat may have been handed to another agent.
+    if (this.chats.get(chat)?.agentId !== chat.agent.id) this.chats.delete(chat);
     const debugged = this.chats.get(chat);
     if (!debugged) return launch;
     if (debugged.configuration) return { ...launch, patient: true };

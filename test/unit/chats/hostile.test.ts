@@ -149,3 +149,19 @@ test("a form whose text breaks a pattern is shown again, with what was entered",
   const said = await until("the answer", () => chat.entries.find((entry) => entry.type === "agent"));
   assert.deepEqual("text" in said && JSON.parse(said.text).result, { action: "accept", content: { code: "1" } });
 });
+
+test("chunks that cannot be read are reported once, and the rest of the answer shows", async (context) => {
+  const { chat, shows } = open(
+    context,
+    `const update = { sessionUpdate: "agent_message_chunk", content: "bare text" };
+    for (const _ of [1, 2]) await send({ method: "session/update", params: { sessionId: "s", update } });
+    await say("the rest");`,
+  );
+  chat.send("go");
+  await shows("not valid ACP content");
+  await until("the rest", () => chat.entries.length > 2);
+  assert.deepEqual(
+    chat.entries.map(({ type }) => type),
+    ["user", "notice", "agent"],
+  );
+});

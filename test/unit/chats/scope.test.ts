@@ -19,7 +19,7 @@ test("links are followed, also to what does not exist yet", () => {
   assert.equal(realPath(at("work/folder/new/file")), at("outside/deep/new/file"));
   assert.equal(realPath(at("work/dangling")), at("outside/absent"));
   assert.equal(realPath(at("work/crooked")), at("outside/absent"));
-  assert.throws(() => realPath(at("work/loop")), /too many links/);
+  assert.equal(realPath(at("work/loop")), at("work/loop"));
 });
 
 test("paths are compared by component", () => {

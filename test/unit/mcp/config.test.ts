@@ -6,7 +6,8 @@ import fc from "fast-check";
 import { catalog, MAX_SERVERS, wireName, type Listing, type Rules } from "../../../src/mcp/catalog.js";
 import { parseConfig, type Format, type Source } from "../../../src/mcp/config.js";
 import { projectServerNames } from "../../../src/mcp/project-servers.js";
-import { MAX_FILE_BYTES, readConfig } from "../../../src/mcp/files.js";
+import { readConfig } from "../../../src/mcp/files.js";
+import { MIB } from "../../../src/system/files.js";
 import { gatewayTransport, needsBridge } from "../../../src/mcp/routes.js";
 import type { LocalServer } from "../../../src/mcp/server.js";
 import { expand, type Scope } from "../../../src/mcp/variables.js";
@@ -86,10 +87,10 @@ describe("a file as people save it", () => {
   test("that cannot be read says why", async () => {
     assert.match((await read(Buffer.from(`\ufeff${CLEAN}`, "utf16le"))).problem!.message, /UTF-8/);
     assert.match((await read(Buffer.from(CLEAN, "latin1"))).listings[0]!.leftOut!, /"args.1".*UTF-8/);
-    assert.match((await read(" ".repeat(MAX_FILE_BYTES + 1))).problem!.message, /larger than 1 MB/);
+    assert.match((await read(" ".repeat(MIB + 1))).problem!.message, /larger than 1 MiB/);
     assert.match((await read("[".repeat(500_000))).problem!.message, /nested too deeply/);
     assert.match((await read('{ "servers": [] }')).problem!.message, /object is expected/);
-    assert.match((await readConfig(source("vscode", "sub"))).problem!.message, /not a regular file/);
+    assert.match((await readConfig(source("vscode", "sub"))).problem!.message, /is a folder/);
   });
 
   test("never makes the reader throw", () => {
@@ -268,7 +269,7 @@ describe("the catalog", () => {
 
   test("knows the servers that an agent would find by itself, in its folder and above", async () => {
     const root = scratch({
-      ".mcp.json": `\ufeff{"mcpServers":{"above":{}}}${" ".repeat(MAX_FILE_BYTES)}`,
+      ".mcp.json": `\ufeff{"mcpServers":{"above":{}}}${" ".repeat(MIB)}`,
       "broken/.mcp.json": "{",
       "broken/work/.mcp.json": '{"mcpServers":{"own":{},"__proto__":{}}}',
     });
