@@ -4,8 +4,7 @@ import type { Bench } from "./bench.js";
 import { openFloor, openGangway, type Racer, threadUpdates, timeBurst, timeUpdates } from "./racers.js";
 import { texts } from "./texts.js";
 
-/** VS Code scans the machine's ports every few seconds, so a shorter rest would catch a scan or miss it by chance. */
-const REST_MS = 20_000;
+const REST_MS = 10_000;
 
 /** Milliseconds of work in each second at rest. */
 async function busyness({ page, vscode }: Racer): Promise<{ "extension host": number; window: number }> {

@@ -25,6 +25,7 @@ const QUIET_EDITOR = {
   "extensions.autoCheckUpdates": false,
   "extensions.ignoreRecommendations": true,
   "remote.autoForwardPorts": false,
+  "remote.autoForwardPortsSource": "output", // Otherwise the extension host scans for ports every two seconds.
   "editor.cursorBlinking": "solid",
   "editor.minimap.enabled": false,
   "terminal.integrated.gpuAcceleration": "off", // Puts a terminal's text in the page.
