@@ -11,8 +11,6 @@ const wholeText = (prompt: any) => prompt.params.prompt.map((block: any) => bloc
 /** The session that a request names, and its MCP servers. */
 const restored = ({ params }: any) => [params.sessionId, ...params.mcpServers.map(({ name }: any) => name)];
 const count = (text: string, word: string) => text.split(word).length - 1;
-/** A chat that has just been shown takes the focus a moment later, which would close the next quick pick. */
-const settings = { "workbench.quickOpen.closeOnFocusLost": false };
 const rows = (t: Chat) => t.page.locator(".quick-input-list .monaco-list-row");
 
 async function talk(t: Chat, question: string, answer: string) {
@@ -52,7 +50,7 @@ describe("an agent that can load, list and fork", () => {
     "session/delete": () => ({}),
     "session/set_title": ({ params }) => ({ title: params.title.toUpperCase() }),
   };
-  const it = sharing(() => openChat({ answers, settings }));
+  const it = sharing(() => openChat({ answers }));
 
   it("a reload keeps the chat and its draft, and loads the session with nothing doubled", async (t) => {
     await talk(t, "first question", "first answer");
@@ -140,7 +138,7 @@ describe("an agent that cannot restore sessions", () => {
     other = new WireAgent(root, {}, "other");
     const chat = await openChat({
       root,
-      settings: { ...settings, "gangway.agents": { other: { command: other.command, name: "Other" } } },
+      settings: { "gangway.agents": { other: { command: other.command, name: "Other" } } },
     });
     return Object.assign(Object.create(chat) as Chat, { close: () => chat.close().then(other.close) });
   });
@@ -269,6 +267,19 @@ describe("an agent that cannot restore sessions", () => {
     await (await tab()).locator(PROMPT_BOX).press("Enter");
     other.reply(await other.next("session/prompt"), { stopReason: "end_turn" });
     await storedText(t, "from the tab");
+
+    const panelMenuActsOnChat = async () => {
+      await t.page.locator(".part.auxiliarybar .title-actions .codicon-toolbar-more").click();
+      const menu = t.page.getByRole("menu");
+      await menu.getByText("Configure Agents").waitFor();
+      const items = await menu.innerText();
+      await menu.press("Escape");
+      await menu.waitFor({ state: "hidden" });
+      return items.includes("Restart");
+    };
+    await until("the panel's menu to leave the tab's chat alone", async () => !(await panelMenuActsOnChat()));
+    await t.input.click();
+    await until("the panel's menu to act on its own chat", panelMenuActsOnChat);
     await t.reload();
     await (await tab()).getByText("from the tab").first().waitFor();
   });
@@ -282,9 +293,7 @@ describe("folders", () => {
   };
 
   describe("several", () => {
-    const it = sharing(() =>
-      openChat({ answers, settings, folders: ["alpha", "beta"], files: { "beta/b.txt": "b\n" } }),
-    );
+    const it = sharing(() => openChat({ answers, folders: ["alpha", "beta"], files: { "beta/b.txt": "b\n" } }));
     it("the working folder is the active file's, is visible, and can be chosen", async (t) => {
       await t.openFile("beta/b.txt");
       await t.execute("gangway.newChat");

@@ -28,6 +28,7 @@ export class Surfaces {
   private current: Chat | undefined;
   /** The most recently used comes last. */
   private used: Chat[] = [];
+  private isActiveInTab: boolean | undefined;
   private restored: Promise<void> | undefined;
   private filling: Promise<Chat> | undefined;
   private readonly stored: Layout;
@@ -128,6 +129,14 @@ export class Surfaces {
 
   use(chat: Chat): void {
     this.used = [...this.used.filter((it) => it !== chat), chat];
+    this.markActive();
+  }
+
+  /** A menu cannot tell a command which chat it belongs to, so only the active chat's menu offers to act on one. */
+  private markActive(): void {
+    const inTab = !!this.active && this.tabs.has(this.active);
+    if (inTab !== this.isActiveInTab) void vscode.commands.executeCommand("setContext", "gangway.chatInTab", inTab);
+    this.isActiveInTab = inTab;
   }
 
   private addTab(chat: Chat, frame: vscode.WebviewPanel): void {
@@ -197,6 +206,7 @@ export class Surfaces {
   }
 
   private publish(): void {
+    this.markActive();
     this.changed.fire();
     void this.restored?.then(() => {
       const layout = { panel: this.panelChats.map(({ id }) => id), current: this.current?.id };
