@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { createVSIX } from "@vscode/vsce";
 
 await import("./build.js");
@@ -5,5 +6,6 @@ await createVSIX({
   packagePath: "gangway.vsix",
   dependencies: false,
   allowMissingRepository: true,
-  rewriteRelativeLinks: false,
+  // The Marketplace takes the README's pictures and links from the repository.
+  rewriteRelativeLinks: "repository" in JSON.parse(readFileSync("package.json", "utf8")),
 });
