@@ -26,7 +26,7 @@ const CACHE_AFTER_MS = 3000;
 
 async function main([name, ...args]: string[]): Promise<number> {
   if (name === "--version" || name === "-v") {
-    console.log((await import("../client/connection.js")).CLIENT_INFO.version);
+    console.log((await import("../client/identity.js")).CLIENT_INFO.version);
     return 0;
   }
   if (name === "help" && args[0]) return main([args[0], "--help"]);

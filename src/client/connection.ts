@@ -1,10 +1,10 @@
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import { AgentProcess } from "./agent-process.js";
 import type { AgentLaunch } from "./launch.js";
+import { CLIENT_INFO } from "./identity.js";
 import { WireTap } from "./tap.js";
 import { Wire, type WireListener } from "./wire.js";
 
-export const CLIENT_INFO = { name: "gangway", title: "Gangway", version: "0.1.0" };
 export const HANDSHAKE_MS = 30_000;
 
 export interface ClientSide extends WireListener {

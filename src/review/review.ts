@@ -186,8 +186,11 @@ export class Review implements Follower {
 
   catchUp(): void {
     if (this.heard.size === 0) return;
+    // A run of calls names the same few files again and again.
+    const named = new Set([...this.heard.values()].flatMap(({ call }) => call.paths));
+    const real = new Map([...named].map((path) => [path, [realPath(path), realLocation(path)]]));
     for (const { call, first, last } of this.heard.values()) {
-      const paths = [...new Set([...new Set(call.paths)].flatMap((path) => [realPath(path), realLocation(path)]))];
+      const paths = [...new Set(call.paths.flatMap((path) => real.get(path)!))];
       // An agent reads before it edits, which is the chance to copy a file in an ignored folder.
       const reads = call.reads.map(realPath).filter((path) => this.reaches(path) && !this.monitor.tree.covers(path));
       for (const path of [...paths, ...reads]) this.name(path);

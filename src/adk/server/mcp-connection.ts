@@ -14,7 +14,7 @@ import {
   type JSONRPCMessage,
   type Tool,
 } from "@modelcontextprotocol/sdk/types.js";
-import { CLIENT_INFO } from "../../client/connection.js";
+import { CLIENT_INFO } from "../../client/identity.js";
 import { describeError } from "../../client/errors.js";
 import { childSignal } from "../../system/signals.js";
 import { childEnvironment } from "../../terminals/environment.js";

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { LlmAgent, type LlmRequest, type LlmResponse } from "@google/adk";
 import { TOUR_FILE as FILE } from "../../client/bundled-agent.js";
-import { CLIENT_INFO } from "../../client/connection.js";
+import { CLIENT_INFO } from "../../client/identity.js";
 import { MODES } from "../coding/modes.js";
 import { codingTools, describeTool } from "../coding/tools.js";
 import { Workspace } from "../coding/workspace.js";

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Chat } from "../../chats/chat.js";
 import type { Intent } from "../../thread/messages.js";
@@ -31,7 +32,8 @@ export async function carryOut(intent: Intent, chat: Chat, view: ChatView, targe
       return undefined;
     case "focused":
       proposals.chatUsed("focused");
-      return sources.prepare(chat);
+      // The first focus comes while the page and the agent are starting, which listing the files would slow down.
+      return sleep(1000).then(() => sources.prepare(chat));
     case "draft":
       if (intent.text) proposals.chatUsed("typed");
       chats.get(intent.chatId)?.composer.setDraft(intent.text);
