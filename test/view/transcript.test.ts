@@ -219,3 +219,14 @@ it("tells a screen reader of finished messages and requests, not of chunks", asy
     "Wire has finished.",
   ]);
 });
+
+it("finds what arrives after the search began, and then stays at its match", async (view) => {
+  await view.show([agent("c", "The end")]);
+  await view.input.press("ControlOrMeta+f");
+  await view.page.locator('[aria-label="Find"]:focus').fill("needle");
+  await view.shows("No results");
+  await view.send({ type: "earlier", before: "c", entries: [agent("b", "A needle, second")], terminals: [] });
+  await view.shows("1 of 1");
+  await view.send({ type: "earlier", before: "b", entries: [agent("a", "A needle, first")], terminals: [] });
+  await view.shows("2 of 2");
+});

@@ -17,6 +17,8 @@ export class Thread {
   readonly #list = signal({ items: [] as Item[] });
   /** Changes with any live patch, but not with earlier history. */
   readonly news = signal(0);
+  /** Changes when earlier history arrives. */
+  readonly history = signal(0);
   readonly #byId = new Map<string, Item>();
   readonly #terminals = new Map<string, Signal<Terminal | undefined>>();
 
@@ -43,6 +45,7 @@ export class Thread {
     );
     this.#list.value = { items: items.toSpliced(at, 0, ...entries.map((entry) => this.#hold(entry))) };
     for (const terminal of terminals) this.terminal(terminal.id).value ??= terminal;
+    this.history.value++;
   }
 
   apply(patch: Patch): void {

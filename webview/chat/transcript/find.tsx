@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Button, isComposing } from "../../shared/controls.js";
 import { useFocusWish } from "../focus.js";
-import { focusWanted } from "../store.js";
+import { focusWanted, thread } from "../store.js";
 import { ancestors, peeked, setOpen } from "./folding.js";
 import { currentMatch, findMatches, MAX_MATCHES } from "./matches.js";
 
@@ -20,15 +20,15 @@ export function Find(): VNode | null {
   const position = useSignal({ index: 0, total: 0 });
 
   /** Searches afresh at each step, as the thread may have grown. A new query starts at the newest match. */
-  function go(step: -1 | 0 | 1): void {
+  function go(step: -1 | 0 | 1, fromCurrent = step !== 0): void {
     const matches = findMatches(query.value);
     const { key, nth } = currentMatch.value ?? {};
-    const from = step ? matches.findIndex((match) => match.key === key && match.nth === nth) : -1;
+    const from = fromCurrent ? matches.findIndex((match) => match.key === key && match.nth === nth) : -1;
     const index = from < 0 ? matches.length - 1 : (from + step + matches.length) % matches.length;
     const match = matches[index];
     batch(() => {
       position.value = { index, total: matches.length };
-      currentMatch.value = match;
+      if (step !== 0 || from < 0) currentMatch.value = match;
       peeked.value = match ? [match.key, match.entryId, ...ancestors(match.entryId)] : [];
     });
   }
@@ -47,6 +47,14 @@ export function Find(): VNode | null {
     input.current!.focus();
     input.current!.select();
   }, [opened.value]);
+
+  // A long chat or a flood arrives from its end, so a search can begin before its start is here.
+  const history = thread.value.history.value;
+  const searched = useRef(history);
+  useLayoutEffect(() => {
+    if (searched.current !== history && opened.peek()) go(0, true);
+    searched.current = history;
+  });
 
   if (!opened.value) return null;
   const { index, total } = position.value;
