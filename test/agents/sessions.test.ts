@@ -42,7 +42,7 @@ for (const id of AGENTS) {
       it("a session that only the agent knows is listed, and opens by its replay", async (t) => {
         await t.execute("gangway.closeChat");
         await until("an empty chat", async () => !(await t.text()).includes("noted well"));
-        fs.rmSync(path.join(t.data, "User/globalStorage/gangway.gangway/chats"), { recursive: true });
+        fs.rmSync(path.join(t.data, "User/globalStorage/gangway.gangway/chats"), { recursive: true, maxRetries: 5 });
         await t.start("gangway.history");
         await t.pick("Other sessions of");
         await t.shows("after the restart", 90_000);

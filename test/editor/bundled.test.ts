@@ -4,7 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { after, describe } from "node:test";
 import which from "which";
-import { openEditor, scratch, sharing, until, writeFiles } from "../support/index.js";
+import { openEditor, scratch, sharing, storedTexts, until, writeFiles } from "../support/index.js";
 import { type ModelRequest, type Reply, startModel } from "../support/model.js";
 import { openPanel, type Panel } from "../support/panel.js";
 
@@ -128,14 +128,9 @@ describe("the bundled agent", () => {
     assert.doesNotMatch(told, /sk-saved|sk-inherited|ELECTRON_RUN_AS_NODE/);
     assert.deepEqual([await t.documentText("a.txt"), String(t.disk("b.txt"))], ["beta\nunsaved", "new\n"]);
     assert.ok(await t.vscode((vscode) => vscode.window.terminals.length));
-    const files = fs
-      .readdirSync(t.root, { recursive: true, encoding: "utf8" })
-      .filter((name) => /\.(jsonl?|log)$/.test(name));
-    assert.ok(files.some((name) => name.endsWith("events.jsonl")));
-    assert.deepEqual(
-      files.filter((name) => fs.readFileSync(path.join(t.root, name)).includes("sk-saved")),
-      [],
-    );
+    const stored = await storedTexts(t.root);
+    assert.ok(stored.some(([name]) => name.endsWith("events.jsonl")));
+    for (const [name, text] of stored) assert.ok(!text.includes("sk-saved"), name);
 
     await t.idle();
     await t.start("gangway.removeModelKey");

@@ -2,7 +2,18 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { alive, type Chat, kill, openChat, REPOSITORY, scratch, sharing, until, writeFiles } from "../support/index.js";
+import {
+  alive,
+  type Chat,
+  kill,
+  openChat,
+  REPOSITORY,
+  scratch,
+  sharing,
+  storedTexts,
+  until,
+  writeFiles,
+} from "../support/index.js";
 import { oauthServer } from "../unit/mcp/oauth-server.js";
 import { call, connect, LAB, logOf } from "../unit/mcp/support.js";
 
@@ -228,10 +239,7 @@ it("the manual's example asks for its password once, and keeps it off the wire a
     assert.deepEqual([cwd, env.NOTES_KEY, env.LAB_GREETING], [t.at("a/tools"), password, "hi"]);
   });
   assert.ok(!JSON.stringify(t.agent.received).includes(password));
-  const stored = fs.readdirSync(t.data, { recursive: true, withFileTypes: true }).filter((each) => each.isFile());
-  for (const { parentPath, name } of stored.filter(({ name }) => /\.(jsonl?|log)$/.test(name))) {
-    assert.ok(!fs.readFileSync(path.join(parentPath, name), "utf8").includes(password), name);
-  }
+  for (const [name, text] of await storedTexts(t.data)) assert.ok(!text.includes(password), name);
 
   await t.execute("gangway.forgetMcpInputs");
   await t.execute("notifications.clearAll");

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { until } from "./wait.js";
 
 export type Files = Record<string, string | Uint8Array>;
 
@@ -27,6 +28,15 @@ export function writeFiles(root: string, files: Files): void {
     fs.writeFileSync(path.join(root, name), content);
   }
 }
+
+/** The stores and logs under a folder, by name. It looks again if a running program removes one meanwhile. */
+export const storedTexts = (root: string): Promise<[name: string, text: string][]> =>
+  until("the stores to hold still", () =>
+    fs
+      .readdirSync(root, { recursive: true, encoding: "utf8" })
+      .filter((name) => /\.(jsonl?|log)$/.test(name) && fs.lstatSync(path.join(root, name)).isFile())
+      .map((name): [string, string] => [name, fs.readFileSync(path.join(root, name), "utf8")]),
+  );
 
 /** A Node script that runs as a program, as npm would install it. Returns the command. */
 export function writeProgram(file: string, source: string): string {
