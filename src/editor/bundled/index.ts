@@ -11,6 +11,8 @@ import { addModel, removeModelKey } from "./model-commands.js";
 import { ModelOffers } from "./model-offers.js";
 import { ModelStore } from "./model-store.js";
 
+const CODING_AGENT = "gangway";
+
 export interface BundledAgents {
   /** The coding agent, with the id `gangway`. */
   codingAgent: AgentDefinition;
@@ -22,7 +24,7 @@ export interface BundledAgents {
 
 export function activateBundledAgents(context: vscode.ExtensionContext, chats: OpenChats): BundledAgents {
   const store = new ModelStore(context.secrets);
-  const offers = new ModelOffers(chats);
+  const offers = new ModelOffers(chats, CODING_AGENT);
   const serve = (args: string[], env?: Record<string, string>): AgentLaunch => ({
     command: process.execPath,
     args: [context.asAbsolutePath("dist/cli.js"), "serve", ...args],
@@ -32,7 +34,7 @@ export function activateBundledAgents(context: vscode.ExtensionContext, chats: O
   });
 
   const codingAgent: AgentDefinition = {
-    id: "gangway",
+    id: CODING_AGENT,
     name: "Gangway",
     description: "The bundled agent, on your own key or VS Code's models",
     async launch(chat) {

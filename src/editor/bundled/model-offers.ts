@@ -25,7 +25,10 @@ export class ModelOffers {
   /** The controller withdraws the offer that a chat shows. */
   private readonly offers = new WeakMap<ChatHandle, AbortController>();
 
-  constructor(private readonly chats: OpenChats) {}
+  constructor(
+    private readonly chats: OpenChats,
+    private readonly agentId: string,
+  ) {}
 
   /** Called at each start of the agent, with the variables that it is given. */
   started(chat: ChatHandle, env: Record<string, string>): void {
@@ -37,7 +40,8 @@ export class ModelOffers {
 
   /** The agent reads its keys as it starts. */
   async keysChanged(added?: string): Promise<void> {
-    for (const chat of this.chats.all.filter((open) => this.offers.has(open))) {
+    for (const chat of this.chats.all.filter(({ agent }) => agent.id === this.agentId)) {
+      if (!this.offers.has(chat)) continue;
       if (isBusy(chat)) {
         chat.notice("info", "The model keys have changed", "Run Restart Agent after this turn to apply that here.");
         continue;

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import type { ChatHandle } from "../../chats/ports.js";
 import type { Agents, KnownAgent, OpenChats } from "../features.js";
+import { plain } from "../plain.js";
 
 /** The agent with this id, or else the one that the user picks. The active chat's comes first. */
 export async function chooseAgent(
@@ -13,7 +14,7 @@ export async function chooseAgent(
   const isActive = (agent: KnownAgent): number => Number(agent.id === chats.active?.agent.id);
   const items = known
     .toSorted((a, b) => isActive(b) - isActive(a))
-    .map((agent) => ({ label: agent.name, description: agent.description, agent }));
+    .map((agent) => ({ label: plain(agent.name), description: plain(agent.description ?? ""), agent }));
   return known.find((agent) => agent.id === id) ?? (await vscode.window.showQuickPick(items, { title }))?.agent;
 }
 
