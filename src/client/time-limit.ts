@@ -1,4 +1,5 @@
 import { createContext, Script } from "node:vm";
+import { codeOf } from "../system/errors.js";
 
 let sandbox: { script: Script; context: { work?: () => unknown } } | undefined;
 
@@ -12,7 +13,7 @@ export function withinTime<T>(ms: number, work: () => T): T | undefined {
   try {
     return script.runInContext(context, { timeout: ms }) as T;
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ERR_SCRIPT_EXECUTION_TIMEOUT") return undefined;
+    if (codeOf(error) === "ERR_SCRIPT_EXECUTION_TIMEOUT") return undefined;
     throw error;
   } finally {
     context.work = undefined;

@@ -7,6 +7,7 @@ import {
   type OAuthClientProvider,
   type OAuthDiscoveryState,
 } from "@modelcontextprotocol/sdk/client/auth.js";
+import { childSignal } from "../system/signals.js";
 import type { Credentials, SignInUser } from "./account.js";
 import { isForeign, isSecret, listen } from "./loopback.js";
 import type { RemoteServer } from "./server.js";
@@ -30,9 +31,8 @@ export async function signIn(
   signal: AbortSignal,
 ): Promise<Credentials | undefined> {
   signal.throwIfAborted();
-  const attempt = new AbortController();
+  const attempt = childSignal(signal);
   const during = attempt.signal;
-  signal.addEventListener("abort", () => attempt.abort(), { signal: during });
   try {
     const listener = createServer();
     const port = await listen(listener, PREFERRED_PORT, during).catch(() => listen(listener, 0, during));
