@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import type { BuildOptions, Plugin } from "esbuild";
 import { byRequire, FOR_NODE, REQUIRE_BANNER } from "./common.js";
+import { lazySchemas } from "./lazy-schemas.js";
 import { build } from "./notices.js";
 
 const ADK_FILE = /[\\/]@google[\\/]adk[\\/]dist[\\/]esm[\\/]/;
@@ -43,7 +44,6 @@ const leanAdk: Plugin = {
   name: "lean-adk",
   setup(bundle) {
     bundle.onResolve({ filter: /^(@google\/adk$|\.)/ }, async ({ path, importer, resolveDir, kind, pluginData }) => {
-      if (path.endsWith("/agent-file.js")) return { path: "./agent-file.js", external: true };
       if (pluginData || !(path === "@google/adk" || ADK_FILE.test(importer))) return undefined;
       return { ...(await bundle.resolve(path, { importer, resolveDir, kind, pluginData: true })), sideEffects: false };
     });
@@ -70,13 +70,29 @@ const englishZod: Plugin = {
   },
 };
 
+const agentFileApart: Plugin = {
+  name: "agent-file-apart",
+  setup: (bundle) =>
+    bundle.onResolve({ filter: /\/agent-file\.js$/ }, () => ({ path: "./agent-file.js", external: true })),
+};
+
 /** Users' files may import any of ADK. They get a bundle of their own, so that the coding agent does not load it. */
 export async function bundleCli(): Promise<void> {
   await Promise.all([
     build({
       ...SHARED,
       entryPoints: { cli: "src/cli/main.ts" },
-      plugins: [leanAdk, englishZod, plainRequire, byRequire(/^node:/)],
+      plugins: [agentFileApart, lazySchemas, englishZod, byRequire(/^node:/)],
+    }),
+    build({
+      ...FOR_NODE,
+      entryPoints: ["src/adk/built-in.ts"],
+      outfile: "dist/cli/built-in.cjs",
+      format: "cjs",
+      external: SHARED.external,
+      // A script that `requireWarm` compiles has no `import()`.
+      supported: { "dynamic-import": false },
+      plugins: [leanAdk, lazySchemas, englishZod, plainRequire],
     }),
     build({ ...SHARED, entryPoints: { "cli/agent-file": "src/adk/agent-file.ts" }, plugins: [plainRequire] }),
   ]);

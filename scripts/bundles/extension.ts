@@ -1,5 +1,6 @@
 import type { Plugin } from "esbuild";
 import { byRequire, FOR_NODE, REQUIRE_BANNER } from "./common.js";
+import { lazySchemas } from "./lazy-schemas.js";
 import { build } from "./notices.js";
 
 const wiringApart: Plugin = {
@@ -28,7 +29,7 @@ export async function bundleExtension(): Promise<void> {
       banner: { js: REQUIRE_BANNER },
       external: ["vscode"],
       // Every editor gives `vscode` to `require`, and not every one to `import`.
-      plugins: [byRequire(/^(vscode$|node:)/)],
+      plugins: [byRequire(/^(vscode$|node:)/), lazySchemas],
     }),
   ]);
 }

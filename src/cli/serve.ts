@@ -1,4 +1,8 @@
+import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
+import type * as BuiltIn from "../adk/built-in.js";
+import { cacheFolder } from "../adk/home.js";
+import { requireWarm } from "./warm-bundle.js";
 
 const USAGE = `Usage: gangway serve [agent-file]
 
@@ -11,7 +15,7 @@ Serves an agent to one ACP client on stdin and stdout.
 Environment:
   GANGWAY_MODEL   The coding agent's model: google/…, anthropic/…, openai/… or openai-compatible/…, with the
                   provider's usual key variable, and OPENAI_BASE_URL for a compatible server.
-  GANGWAY_HOME    Where sessions are stored. By default, your data folder.
+  GANGWAY_HOME    Where sessions and compiled code are kept. By default, your data and cache folders.
 `;
 
 export async function main(args: string[]): Promise<number> {
@@ -26,7 +30,11 @@ export async function main(args: string[]): Promise<number> {
     return values.help ? 0 : 2;
   }
   if (process.stdin.isTTY) process.stderr.write("Waiting for an ACP client on stdin. To chat here, use gangway run.\n");
-  if (file === undefined) await (await import("../adk/built-in.js")).serveBuiltIn(values.tour ? "tour" : "coding");
+  if (file === undefined) await builtIn().serveBuiltIn(values.tour ? "tour" : "coding");
   else await (await import("../adk/agent-file.js")).serveFile(file);
   return 0;
+}
+
+function builtIn(): typeof BuiltIn {
+  return requireWarm(fileURLToPath(new URL("built-in.cjs", import.meta.url)), cacheFolder());
 }

@@ -60,27 +60,34 @@ async function firstChunk(agent: RealAgent) {
   }
 }
 
-export async function starts(id: "gangway" | "codex", count: number) {
-  const agent = await realAgent(id);
+/** The two take turns, so that a drift in the machine's speed meets both. */
+export async function starts(count: number) {
+  const agents = [await realAgent("gangway"), await realAgent("codex")];
   try {
+    const samples = agents.map((): Awaited<ReturnType<typeof firstChunk>>[] => []);
+    for (let round = 0; round <= count; round++) {
+      for (const [index, agent] of agents.entries()) samples[index]!.push(await firstChunk(agent));
+    }
     // The first start fills each agent's caches.
-    const samples = [];
-    for (let index = 0; index <= count; index++) samples.push(await firstChunk(agent));
-    const median = (key: "ms" | "megabytes") =>
-      quantile(
-        samples.slice(1).map((sample) => sample[key]),
-        0.5,
-      );
-    return { ms: median("ms"), megabytes: median("megabytes"), firstMs: samples[0]!.ms };
+    return samples.map(([first, ...later]) => {
+      const median = (key: "ms" | "megabytes") =>
+        quantile(
+          later.map((sample) => sample[key]),
+          0.5,
+        );
+      return { ms: median("ms"), megabytes: median("megabytes"), firstMs: first!.ms };
+    });
   } finally {
-    await agent.close();
+    for (const agent of agents) await agent.close();
   }
 }
 
-/** In a process of its own with the scripted model, so that loopback is the agent's only network. */
-function startsApart(id: "gangway" | "codex", count: number): Awaited<ReturnType<typeof starts>> {
+type Starts = Awaited<ReturnType<typeof starts>>[number];
+
+/** In a process of its own with the scripted model, so that loopback is the agents' only network. */
+function startsApart(count: number): [ours: Starts, codex: Starts] {
   const script = `const { starts } = await import(${JSON.stringify(import.meta.url)});
-    console.log(JSON.stringify(await starts("${id}", ${count})));
+    console.log(JSON.stringify(await starts(${count})));
     process.exit();`;
   const args = ["--import", "tsx", "--input-type=module", "--eval", script];
   return JSON.parse(execFileSync(loopbackNode(), args, { encoding: "utf8" }));
@@ -126,7 +133,7 @@ async function load(bench: Bench, agent: RealAgent, events: number): Promise<num
 export default async function (bench: Bench) {
   if (bench.wants("start")) {
     await Promise.all([installAgent("codex"), agentNode()]);
-    const [ours, codex] = [startsApart("gangway", bench.samples), startsApart("codex", bench.samples)];
+    const [ours, codex] = startsApart(bench.samples);
     bench.report({
       name: "spawn to first chunk",
       value: ours.ms,

@@ -1,9 +1,10 @@
 // Loaded only when a client names an MCP server. ADK's own `MCPToolset` starts a process for every operation.
+// It imports only types from ADK: what a lazy file imports is bundled whole.
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import type { BaseTool, Context } from "@google/adk";
+import type { Context } from "@google/adk";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
@@ -21,7 +22,7 @@ import { childEnvironment } from "../../terminals/environment.js";
 import { readLines } from "../../terminals/lines.js";
 import { killTree, spawnTree } from "../../terminals/process-tree.js";
 import type { Args } from "../genai.js";
-import { PlainTool } from "../plain-tool.js";
+import type { PlainToolOptions } from "../plain-tool.js";
 import { clip } from "../text.js";
 import { acpSession } from "./current.js";
 
@@ -35,7 +36,7 @@ const MAX_NAME_CHARS = 64;
 const MAX_TOOL_PAGES = 100;
 
 export class McpConnection {
-  tools: BaseTool[] = [];
+  tools: PlainToolOptions[] = [];
   private readonly client = new Client(CLIENT_INFO);
   private readonly transport: Transport;
 
@@ -81,16 +82,13 @@ export class McpConnection {
       tools.push(...page.tools);
       cursor = page.nextCursor;
     } while (cursor);
-    this.tools = tools.map(
-      (tool) =>
-        new PlainTool({
-          name: toolName(this.server.name, tool.name),
-          description: tool.description ?? tool.title ?? tool.name,
-          schema: tool.inputSchema,
-          needsConfirmation: tool.annotations?.readOnlyHint !== true,
-          run: (args, context) => this.call(tool.name, args, context),
-        }),
-    );
+    this.tools = tools.map((tool) => ({
+      name: toolName(this.server.name, tool.name),
+      description: tool.description ?? tool.title ?? tool.name,
+      schema: tool.inputSchema,
+      needsConfirmation: tool.annotations?.readOnlyHint !== true,
+      run: (args, context) => this.call(tool.name, args, context),
+    }));
   }
 
   private async call(name: string, args: Args, context: Context): Promise<Args> {

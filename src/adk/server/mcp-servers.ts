@@ -2,6 +2,7 @@ import type * as acp from "@agentclientprotocol/sdk/unstable";
 import type { BaseTool } from "@google/adk";
 import { describeError } from "../../client/errors.js";
 import { childSignal } from "../../system/signals.js";
+import { PlainTool } from "../plain-tool.js";
 import { redact } from "../text.js";
 import { invalid } from "./controls.js";
 import type { McpConnection, McpServer } from "./mcp-connection.js";
@@ -43,7 +44,8 @@ export class McpServers {
   }
 
   async tools(): Promise<BaseTool[]> {
-    return (await Promise.all(this.connections.values())).flatMap((connection) => connection?.tools ?? []);
+    const connections = await Promise.all(this.connections.values());
+    return connections.flatMap((connection) => connection?.tools ?? []).map((options) => new PlainTool(options));
   }
 
   /** What went wrong since the last call. A server that fails leaves the session usable without it. */

@@ -130,6 +130,24 @@ describe("gangway serve", () => {
     await assert.rejects(second.load(fork.sessionId), { code: -32002 });
   });
 
+  it("keeps its compiled code for the next start, also when it is killed, and no key with it", async (t) => {
+    const env = { GANGWAY_HOME: scratch(), OPENAI_API_KEY: "sk-made-up" };
+    const cache = path.join(env.GANGWAY_HOME, "cache");
+    const cached = () => (fs.existsSync(cache) ? fs.readdirSync(cache) : []).find((name) => name.endsWith(".bin"));
+    const first = await spawned(t, [CLI, "serve"], env);
+    await until("the cache", cached);
+    first.child.kill("SIGKILL");
+    await first.exited;
+    assert.ok(!fs.readFileSync(path.join(cache, cached()!)).includes("sk-made-up"));
+    const second = await spawned(t, [CLI, "serve"], env);
+    assert.deepEqual(second.hello, first.hello);
+  });
+
+  it("leaves the parts of ADK that the coding agent does not use out of its bundle", () => {
+    const bundle = fs.readFileSync(path.join(REPOSITORY, "dist/cli/built-in.cjs"), "utf8");
+    assert.deepEqual([bundle.includes("RunConfig"), bundle.includes("MikroORM")], [true, false]);
+  });
+
   it("serves a file with nothing installed, keeps stdout clean, and survives a kill in mid-write", async (t) => {
     const folder = scratch({
       "my agent.ts": `\uFEFF${ECHO_AGENT.replaceAll("\n", "\r\n")}`,
