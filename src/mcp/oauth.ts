@@ -7,6 +7,7 @@ import {
   type OAuthClientProvider,
   type OAuthDiscoveryState,
 } from "@modelcontextprotocol/sdk/client/auth.js";
+import { isSecure } from "../system/addresses.js";
 import { childSignal } from "../system/signals.js";
 import type { Credentials, SignInUser } from "./account.js";
 import { isForeign, isSecret, listen } from "./loopback.js";
@@ -136,10 +137,6 @@ function vetted(discovered: OAuthDiscoveryState): OAuthDiscoveryState {
   if (!metadata?.code_challenge_methods_supported) throw new Error("Its authorization server does not offer PKCE.");
   const { authorization_endpoint, token_endpoint, registration_endpoint = token_endpoint } = metadata;
   const endpoints = [authorizationServerUrl, authorization_endpoint, token_endpoint, registration_endpoint];
-  if (!endpoints.every((url) => isPrivate(new URL(url)))) throw new Error("Its sign-in is not served over HTTPS.");
+  if (!endpoints.every((url) => isSecure(new URL(url)))) throw new Error("Its sign-in is not served over HTTPS.");
   return discovered;
-}
-
-function isPrivate({ protocol, hostname }: URL): boolean {
-  return protocol === "https:" || (protocol === "http:" && ["127.0.0.1", "localhost", "[::1]"].includes(hostname));
 }

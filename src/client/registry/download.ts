@@ -1,3 +1,4 @@
+import { isSecure } from "../../system/addresses.js";
 import { childSignal } from "../../system/signals.js";
 
 const SILENCE_MS = 30_000;
@@ -18,9 +19,8 @@ export function megabytes(bytes: number): string {
 /** What is downloaded gets run, so nobody on the way may be able to change it. */
 export function isTamperProof(address: string, verified = false): boolean {
   if (!URL.canParse(address)) return false;
-  const { protocol, hostname } = new URL(address);
-  const local = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
-  return protocol === "https:" || (protocol === "http:" && (local || verified));
+  const url = new URL(address);
+  return isSecure(url) || (verified && url.protocol === "http:");
 }
 
 /** `fetch` would tell only the last address, and whoever can change one step of a redirect chooses all that follow. */

@@ -60,7 +60,7 @@ export class Registry {
     try {
       const agents = parseIndex(await text(download(this.url, { maxBytes: MAX_INDEX_BYTES, signal })));
       const fresh = { url: this.url, fetchedAt: Date.now(), agents };
-      await writeStored(path.join(this.home, "index.json"), fresh);
+      writeStored(path.join(this.home, "index.json"), fresh);
       return fresh;
     } catch (error) {
       if (!cached || signal?.aborted) throw error;
@@ -156,7 +156,8 @@ export class Registry {
         const changed = await next(state, work.signal);
         work.signal.throwIfAborted();
         const file = path.join(folder, STATE_FILE);
-        await (changed ? writeStored(file, changed) : rm(file, { force: true }));
+        if (changed) writeStored(file, changed);
+        else await rm(file, { force: true });
         state = changed;
       } finally {
         if (!lost.signal.aborted) await sweep(folder, state);

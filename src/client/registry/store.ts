@@ -2,7 +2,7 @@
 import { readdir, readFile } from "node:fs/promises";
 import path from "node:path";
 import * as z from "zod";
-import { writeBytes } from "../../system/files.js";
+import { writePrivate } from "../../system/drafts.js";
 
 /** Also keeps an id safe as a folder's name. */
 export const AGENT_ID = /^[a-z][a-z0-9-]{0,99}$/;
@@ -48,8 +48,8 @@ export async function readStored<T>(file: string, schema: z.ZodType<T>): Promise
   return schema.safeParse(stored).data;
 }
 
-export function writeStored(file: string, value: object): Promise<void> {
-  return writeBytes(file, Buffer.from(JSON.stringify({ format: FORMAT, ...value }, undefined, 2)));
+export function writeStored(file: string, value: object): void {
+  writePrivate(file, JSON.stringify({ format: FORMAT, ...value }, undefined, 2));
 }
 
 export function agentFolder(home: string, id: string): string {

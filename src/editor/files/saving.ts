@@ -3,9 +3,9 @@ import { writeFile } from "node:fs/promises";
 import * as vscode from "vscode";
 import { withEndingsOf } from "../../review/merge.js";
 import { assertRoom, assertWritable, readBytes, writeBytes } from "../../system/files.js";
+import { Queues } from "../../system/queues.js";
 import { editsTowards } from "./documents.js";
 import { decode, type Decoded, encode, readText } from "./encoding.js";
-import { Queues } from "./queues.js";
 
 /**
  * VS Code saves without formatting only in the active editor, and never over a newer file. Both are settings that

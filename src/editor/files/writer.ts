@@ -4,9 +4,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import { merge, withEndingsOf } from "../../review/merge.js";
 import { assertWritable, writeBytes } from "../../system/files.js";
+import { Queues } from "../../system/queues.js";
 import { findDocument, hasTab, sameLines, setText } from "./documents.js";
 import { type Decoded, encode, readText } from "./encoding.js";
-import { Queues } from "./queues.js";
 import { saveUnformatted, takeOverwritten } from "./saving.js";
 import type { Typing } from "./typing.js";
 

@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import type { ChatHandle } from "../../chats/ports.js";
 import type { AgentConnection } from "../../client/connection.js";
 import type { AgentLaunch } from "../../client/launch.js";
+import { Queues } from "../../system/queues.js";
 import { onAbort } from "../../system/signals.js";
 import type { KnownAgent } from "../features.js";
 
@@ -15,7 +16,7 @@ type Configuration = string | vscode.DebugConfiguration;
 export class Debugging {
   /** The launch configuration to attach with. A Node agent needs none. */
   private readonly chats = new WeakMap<ChatHandle, { agentId: string; configuration: string | undefined }>();
-  private readonly attaching = new WeakMap<ChatHandle, Promise<void>>();
+  private readonly attaching = new Queues<ChatHandle>();
 
   constructor(private readonly extensionPath: string) {}
 
@@ -65,8 +66,7 @@ export class Debugging {
 
   /** One at a time: a session is known only by its name, so two attempts would take each other's. */
   private attach(chat: ChatHandle, connection: AgentConnection, configuration: Configuration): void {
-    const attempt = (): Promise<void> => this.attachNow(chat, connection, configuration);
-    this.attaching.set(chat, Promise.resolve(this.attaching.get(chat)).then(attempt));
+    void this.attaching.run(chat, () => this.attachNow(chat, connection, configuration));
   }
 
   private async attachNow(chat: ChatHandle, connection: AgentConnection, configuration: Configuration): Promise<void> {
