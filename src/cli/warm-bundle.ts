@@ -5,6 +5,7 @@ import { createRequire } from "node:module";
 import path from "node:path";
 import { Script } from "node:vm";
 import { writePrivate } from "../system/drafts.js";
+import { attempt } from "../system/errors.js";
 
 const SEAL_BYTES = 32;
 /** A run that compiled less than this beyond the cache is not worth a write. */
@@ -12,7 +13,7 @@ const MIN_GROWTH_BYTES = 20_000;
 /** An editor may kill its agent, so the cache cannot wait for the exit alone. */
 const SAVE_AFTER_MS = [3000, 60_000];
 
-/** Runs a CommonJS bundle with the code that earlier runs compiled. */
+/** Runs a CommonJS bundle with the code that earlier runs compiled. A cache that fails only costs time. */
 export function requireWarm<Exports>(bundle: string, cacheFolder: string): Exports {
   const source = readFileSync(bundle);
   const cacheFile = path.join(cacheFolder, `${path.parse(bundle).name}-${process.arch}-${process.versions.v8}.bin`);
@@ -20,7 +21,7 @@ export function requireWarm<Exports>(bundle: string, cacheFolder: string): Expor
   const sourceHash = createHash("sha256").update(source);
   const seal = (code: Buffer): Buffer => sourceHash.copy().update(code).digest();
 
-  const stored = ifPossible(() => readFileSync(cacheFile)) ?? Buffer.alloc(0);
+  const stored = attempt(() => readFileSync(cacheFile)) ?? Buffer.alloc(0);
   const code = stored.subarray(SEAL_BYTES);
   const cachedData = seal(code).equals(stored.subarray(0, SEAL_BYTES)) ? code : undefined;
   const script = new Script(`(function(module,exports,require){${source.toString()}\n})`, {
@@ -32,7 +33,7 @@ export function requireWarm<Exports>(bundle: string, cacheFolder: string): Expor
     const grown = script.createCachedData();
     if (grown.length < cachedBytes + MIN_GROWTH_BYTES) return;
     cachedBytes = grown.length;
-    ifPossible(() => writePrivate(cacheFile, Buffer.concat([seal(grown), grown])));
+    attempt(() => writePrivate(cacheFile, Buffer.concat([seal(grown), grown])));
   };
   for (const delay of SAVE_AFTER_MS) setTimeout(save, delay).unref();
   process.once("exit", save);
@@ -40,13 +41,4 @@ export function requireWarm<Exports>(bundle: string, cacheFolder: string): Expor
   const module = { exports: {} };
   script.runInThisContext()(module, module.exports, createRequire(bundle));
   return module.exports as Exports;
-}
-
-/** A cache that cannot be read or written only costs time. */
-function ifPossible<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
 }

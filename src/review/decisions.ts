@@ -1,9 +1,9 @@
 // Keep, undo, rewind and redo, carried out on a chat's records and on the disk.
 import { reasonOf } from "../system/errors.js";
+import { pace } from "../system/pace.js";
 import { sameContent } from "./content.js";
 import { currentContent, decideRecord, pendingOf, type FileRecord } from "./file-record.js";
 import type { Decision } from "./history.js";
-import { pace } from "./pace.js";
 import { restore } from "./restore.js";
 import type { Review } from "./review.js";
 

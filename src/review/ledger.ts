@@ -1,8 +1,8 @@
 // One chat's records, checkpoints and undos, and their place in the store.
+import { pace } from "../system/pace.js";
 import type { Shape } from "./content.js";
 import { decideRecord, hasHistory, pendingOf, type FileRecord } from "./file-record.js";
 import type { OpenTurn } from "./interruption.js";
-import { pace } from "./pace.js";
 import { hashOf, NewerFormatError, type Referrer, type Store } from "./store.js";
 
 const MAX_CHECKPOINTS = 100;

@@ -1,12 +1,13 @@
 // Looks at the disk for all the chats of a window, one task at a time, and gives each change exactly one author.
 import { setTimeout as sleep } from "node:timers/promises";
+import { pace } from "../system/pace.js";
 import { isInside } from "../system/paths.js";
 import type { Activity, Claim } from "./activity.js";
 import { sameShape, type Version } from "./content.js";
 import { Manifests } from "./interruption.js";
-import { pace, Throttled } from "./pace.js";
 import { LIMITS, type Entry, type Reading, type Uncovered } from "./snapshot.js";
 import type { Store } from "./store.js";
+import { Throttled } from "./throttled.js";
 import { SKIPPED, Tree, type Gap, type Sweep } from "./tree.js";
 
 export interface Change {

@@ -1,13 +1,14 @@
 // Follows one chat through its turns: when to look at the disk, and for whom.
 import { reasonOf } from "../system/errors.js";
+import { pace } from "../system/pace.js";
 import { isInside, realLocation, realPath } from "../system/paths.js";
 import { Activity, type Call, type Claim } from "./activity.js";
 import { HEARTBEAT_MS, type OpenTurn } from "./interruption.js";
 import { Ledger } from "./ledger.js";
 import type { Change, Follower, Monitor } from "./monitor.js";
-import { pace, Throttled } from "./pace.js";
 import { Recorder } from "./recorder.js";
 import { MANY_FILES } from "./stamps.js";
+import { Throttled } from "./throttled.js";
 import type { Gap } from "./tree.js";
 
 export interface ReviewListener {

@@ -20,3 +20,12 @@ export function unlessMissing(error: unknown): undefined {
   if (["ENOENT", "ENOTDIR", "ENAMETOOLONG"].includes(codeOf(error))) return undefined;
   throw error;
 }
+
+/** Undefined if `work` throws, for what can be done without. */
+export function attempt<Result>(work: () => Result): Result | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}

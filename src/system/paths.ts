@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { unlessMissing } from "./errors.js";
+import { attempt, unlessMissing } from "./errors.js";
 
 /** No system follows more, so a path that has more cannot be opened. */
 const MAX_LINKS = 40;
@@ -52,13 +52,5 @@ export function statOf(file: string): fs.Stats | undefined {
     return fs.lstatSync(file, IF_THERE);
   } catch (error) {
     return unlessMissing(error);
-  }
-}
-
-function attempt<Result>(work: () => Result): Result | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
   }
 }

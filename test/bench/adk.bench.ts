@@ -1,5 +1,6 @@
-// The bundled agent's start beside the real Codex adapter's, its memory, and the load of a long session.
+// The bundled agent's start beside the real Codex adapter's, its memory, the load of a long session, and its searches.
 import { execFileSync } from "node:child_process";
+import fs from "node:fs";
 import path from "node:path";
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { createEvent } from "@google/adk";
@@ -130,6 +131,51 @@ async function load(bench: Bench, agent: RealAgent, events: number): Promise<num
   });
 }
 
+/** From the call's announcement to its result, in the built agent. Git searches the same untracked files. */
+async function search(bench: Bench, count: number): Promise<void> {
+  const agent = await realAgent("gangway");
+  const line = () => `export const value${bench.random(1e6)} = compute(${bench.random(1e6)});\n`;
+  const lines = Array.from({ length: 1000 }, line);
+  for (let index = 0; index < count; index++) {
+    const folder = path.join(agent.workspace, `p${index % 30}`, `d${Math.floor(index / 360)}`);
+    const from = bench.random(800);
+    fs.mkdirSync(folder, { recursive: true });
+    fs.writeFileSync(path.join(folder, `f${index}.ts`), lines.slice(from, from + bench.random(200)).join(""));
+  }
+  fs.writeFileSync(path.join(agent.workspace, "z.md"), "a Needle\n");
+  fs.writeFileSync(path.join(agent.workspace, ".gitignore"), "*.log\ndist/\ncoverage/\n");
+  const env = { PATH: process.env.PATH, HOME: agent.workspace };
+  const git = (...args: string[]) => execFileSync("git", args, { cwd: agent.workspace, env });
+  git("init", "-q");
+
+  let [start, ms] = [0, NaN];
+  const connection = connect(await launchOf(agent), agent.workspace, (update) => {
+    if (update.sessionUpdate === "tool_call") [start, ms] = [performance.now(), NaN];
+    if (update.sessionUpdate !== "tool_call_update" || !JSON.stringify(update.rawOutput ?? "").includes("z.md")) return;
+    ms = performance.now() - start;
+  });
+  try {
+    await connection.initialize();
+    const { sessionId } = await connection.agent.request("session/new", { cwd: agent.workspace, mcpServers: [] });
+    for (const [name, pattern, gitArgs] of [
+      ["glob", "*.md", ["ls-files", "--others", "--exclude-standard", "*.md"]],
+      ["grep", "[Nn]eedle$", ["grep", "--untracked", "-nE", "[Nn]eedle$"]],
+    ] as const) {
+      const value = await bench.median(async () => {
+        agent.script({ tool: name, args: { pattern } }, { say: "Found" });
+        await connection.agent.request("session/prompt", { sessionId, prompt: [{ type: "text", text: "Find it" }] });
+        if (Number.isNaN(ms)) throw new Error(`${name} did not find the file.`);
+        return ms;
+      });
+      const baseline = { name: `git ${gitArgs[0]}`, value: await bench.median(() => timed(() => git(...gitArgs))) };
+      bench.report({ name: `${name} in ${count.toLocaleString("en")} files`, value, baseline });
+    }
+  } finally {
+    await connection.close();
+    await agent.close();
+  }
+}
+
 export default async function (bench: Bench) {
   if (bench.wants("start")) {
     await Promise.all([installAgent("codex"), agentNode()]);
@@ -153,6 +199,7 @@ export default async function (bench: Bench) {
       target: { under: 120 },
     });
   }
+  if (bench.wants("search")) for (const count of [500, 50_000]) await search(bench, bench.scaled(count));
   if (bench.wants("load")) {
     const agent = await realAgent("gangway");
     const [small, large] = [bench.scaled(200), bench.scaled(2000)];

@@ -1,20 +1,22 @@
-import { readdir, readFile, stat } from "node:fs/promises";
-import { basename, dirname, join, relative, sep } from "node:path";
+import { readdir, stat } from "node:fs/promises";
+import { basename, join, sep } from "node:path";
 import type { BaseTool } from "@google/adk";
-import ignore, { type Ignore } from "ignore";
 import picomatch from "picomatch";
 import * as z from "zod";
-import { withinTime } from "../../client/time-limit.js";
+import { MIB } from "../../system/files.js";
+import { pace, sliceIsOver } from "../../system/pace.js";
+import { filesUnder, searchableText } from "./file-walk.js";
+import { LineSearch, matching } from "./line-search.js";
 import { defineTool, MAX_RESULT_CHARS } from "./tool.js";
-import { contains, MAX_FILE_BYTES, shortPath, type Workspace } from "./workspace.js";
+import { MAX_FILE_BYTES, shortPath, type Workspace } from "./workspace.js";
 
 const MAX_ENTRIES = 500;
 const MAX_MATCHES = 200;
-const MAX_LINE_CHARS = 300;
+const MAX_NAMED_TOO_LARGE = 10;
 const SEARCH_MS = 30_000;
-const MATCH_MS = 2000;
-const FILES_AT_ONCE = 32;
-const ALWAYS_SKIPPED = new Set([".git", "node_modules"]);
+/** Each time limit on matching starts a thread, so files are matched in batches. */
+const FILES_AT_ONCE = 256;
+const CHARS_AT_ONCE = 4 * MIB;
 
 const folder = z.string().optional().describe("By default, the working folder.");
 
@@ -55,20 +57,49 @@ export function searchTools(workspace: Workspace): BaseTool[] {
         glob: z.string().optional().describe("Only files that match, such as *.py."),
         ignore_case: z.boolean().optional(),
       },
-      async (args) => {
-        const pattern = new RegExp(args.pattern, args.ignore_case ? "i" : "");
-        const found: string[] = [];
-        for await (const files of search(workspace, args.path, args.glob)) {
-          const texts = await Promise.all(files.map(readSearchable));
-          for (const [file, line, text] of matching(() => matchLines(pattern, texts))) {
-            found.push(`${shortPath(cwd, files[file] ?? "")}:${line}:${text}`);
-          }
-          if (found.length > MAX_MATCHES) break;
-        }
-        return bounded(found, MAX_MATCHES, "No line matches.");
-      },
+      (args) => grep(new LineSearch(args.pattern, args.ignore_case), search(workspace, args.path, args.glob), cwd),
     ),
   ];
+}
+
+async function grep(lines: LineSearch, batches: AsyncIterable<string[]>, cwd: string): Promise<string> {
+  const found: string[] = [];
+  const tooLarge: string[] = [];
+  for await (const read of textsOf(batches)) {
+    const texts = read.map(({ text }) => text ?? "");
+    for (const [which, line, excerpt] of lines.in(texts, MAX_MATCHES + 1)) {
+      found.push(`${shortPath(cwd, read[which]!.file)}:${line}:${excerpt}`);
+    }
+    for (const { file, text } of read) if (text === undefined) tooLarge.push(shortPath(cwd, file));
+    if (found.length > MAX_MATCHES) break;
+  }
+  const answer = bounded(found, MAX_MATCHES, "No line matches.");
+  if (!tooLarge.length) return answer;
+  const names =
+    tooLarge.slice(0, MAX_NAMED_TOO_LARGE).join(", ") + (tooLarge.length > MAX_NAMED_TOO_LARGE ? ", …" : "");
+  return `${answer}\n[Larger than ${MAX_FILE_BYTES / MIB} MiB, and not searched: ${names}]`;
+}
+
+interface Read {
+  file: string;
+  /** Undefined if the file is too large. */
+  text: string | undefined;
+}
+
+async function* textsOf(batches: AsyncIterable<string[]>): AsyncGenerator<Read[]> {
+  for await (const files of batches) {
+    const read: Read[] = [];
+    let chars = 0;
+    for (const file of files) {
+      if (sliceIsOver()) await pace();
+      const text = searchableText(file);
+      read.push({ file, text });
+      if ((chars += text?.length ?? 0) < CHARS_AT_ONCE) continue;
+      yield read.splice(0);
+      chars = 0;
+    }
+    yield read;
+  }
 }
 
 function bounded(lines: string[], limit: number, none: string): string {
@@ -90,88 +121,21 @@ async function* search(
   if ((await stat(start)).isFile()) return yield [start];
   const matches = picomatch(glob ?? "**", { dot: true });
   const byName = !glob?.includes("/");
+  const below = join(start, sep).length;
   const deadline = Date.now() + SEARCH_MS;
   const isWanted = (file: string): boolean =>
-    byName ? matches(basename(file)) : matches(slashed(relative(start, file))) || matches(slashed(file));
+    byName ? matches(basename(file)) : matches(slashed(file.slice(below))) || matches(slashed(file));
+  const wanted = (files: string[]): string[] => (glob === undefined ? files : matching(() => files.filter(isWanted)));
   const batch: string[] = [];
-  const wanted = (): string[] => matching(() => batch.splice(0).filter(isWanted));
-  for await (const file of walk(start, await rulesAbove(start, roots))) {
+  for (const file of filesUnder(start, roots)) {
+    if (sliceIsOver()) await pace();
     signal.throwIfAborted();
     if (Date.now() > deadline) throw new Error(`The search took over ${SEARCH_MS / 1000} seconds. Narrow its path.`);
-    if (batch.push(file) === FILES_AT_ONCE) yield wanted();
+    if (batch.push(file) === FILES_AT_ONCE) yield wanted(batch.splice(0));
   }
-  yield wanted();
-}
-
-interface Rules {
-  folder: string;
-  patterns: Ignore;
-}
-
-async function rulesIn(folder: string): Promise<Rules[]> {
-  const text = await readSearchable(join(folder, ".gitignore"));
-  return text ? [{ folder, patterns: ignore({ allowRelativePaths: true }).add(text) }] : [];
-}
-
-/** A search that starts inside an ignored folder was aimed there, so the rules that hide it do not count. */
-async function rulesAbove(start: string, roots: readonly string[]): Promise<Rules[]> {
-  const parent = dirname(start);
-  if (parent === start || !roots.some((root) => contains(root, parent))) return [];
-  const rules = [...(await rulesAbove(parent, roots)), ...(await rulesIn(parent))];
-  return isIgnored(start, true, rules) ? [] : rules;
-}
-
-/** The deepest file that has a rule for the path decides. */
-function isIgnored(path: string, isFolder: boolean, rules: Rules[]): boolean {
-  const verdicts = rules.map(({ folder, patterns }) =>
-    patterns.test(slashed(relative(folder, path)) + (isFolder ? "/" : "")),
-  );
-  return verdicts.findLast(({ ignored, unignored }) => ignored || unignored)?.ignored ?? false;
-}
-
-/** Follows no links, so it stays inside the roots. */
-async function* walk(folder: string, inherited: Rules[]): AsyncGenerator<string> {
-  const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
-  const rules = entries.some(({ name }) => name === ".gitignore")
-    ? [...inherited, ...(await rulesIn(folder))]
-    : inherited;
-  for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
-    const path = join(folder, entry.name);
-    if (ALWAYS_SKIPPED.has(entry.name) || isIgnored(path, entry.isDirectory(), rules)) continue;
-    if (entry.isDirectory()) yield* walk(path, rules);
-    else if (entry.isFile()) yield path;
-  }
+  yield wanted(batch);
 }
 
 function slashed(path: string): string {
   return path.replaceAll(sep, "/");
-}
-
-/** Empty for a file that is binary, huge or unreadable. */
-async function readSearchable(file: string): Promise<string> {
-  const info = await stat(file).catch(() => undefined);
-  const bytes = info?.isFile() && info.size <= MAX_FILE_BYTES ? await readFile(file).catch(() => undefined) : undefined;
-  return !bytes || bytes.includes(0) ? "" : new TextDecoder().decode(bytes);
-}
-
-type Match = [file: number, line: number, text: string];
-
-/** A glob or a regular expression that backtracks without end would hang every session. */
-function matching<T>(work: () => T[]): T[] {
-  const found = withinTime(MATCH_MS, work);
-  if (!found) throw new Error("The pattern takes too long to match. Make it simpler.");
-  return found;
-}
-
-function matchLines(pattern: RegExp, texts: string[]): Match[] {
-  const matches: Match[] = [];
-  for (const [file, text] of texts.entries()) {
-    for (const [index, line] of (text ? text.replace(/\r?\n$/, "").split(/\r?\n/) : []).entries()) {
-      const at = line.search(pattern);
-      if (at < 0) continue;
-      const start = line.length > MAX_LINE_CHARS ? Math.max(0, at - MAX_LINE_CHARS / 3) : 0;
-      if (matches.push([file, index + 1, line.slice(start, start + MAX_LINE_CHARS)]) > MAX_MATCHES) return matches;
-    }
-  }
-  return matches;
 }

@@ -20,7 +20,7 @@ export class Workspace {
     const { cwd, roots } = this.session;
     const absolute = resolve(cwd, path);
     if (this.placesOf(absolute).length) return absolute;
-    throw new Error(`${path} is outside the working folders: ${roots.join(", ")}`);
+    throw new Error(`${path} leads outside the working folders: ${roots.join(", ")}`);
   }
 
   /** Whether changing the file could make the editor, git or an agent run something. */

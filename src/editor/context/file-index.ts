@@ -2,8 +2,8 @@
 import { readdir, readFile } from "node:fs/promises";
 import path from "node:path";
 import fuzzysort, { type Prepared } from "fuzzysort";
-import ignore, { type Ignore } from "ignore";
 import picomatch from "picomatch";
+import { ignoreRules, isIgnored, type IgnoreRules } from "../../system/gitignore.js";
 
 const MAX_INDEXED = 500_000;
 /** Later ones win. */
@@ -25,14 +25,13 @@ export interface Exclusions {
   useIgnoreFiles: boolean;
 }
 
-interface Rules {
-  /** The folder of the ignore files, as a prefix of paths. */
+interface Unread {
   prefix: string;
-  patterns: Ignore;
+  inherited: IgnoreRules | undefined;
 }
 
 interface Folder {
-  inherited: Rules[];
+  inherited: IgnoreRules | undefined;
   ignoreText: string;
   children: IndexedPath[];
 }
@@ -102,11 +101,11 @@ export class FileIndex {
       const known = this.folders.get(start);
       if (start !== "" && !known) continue;
       // Breadth first, so that the cap cuts off the deepest files.
-      const queue = [{ prefix: start, inherited: known?.inherited ?? [] }];
+      const queue: Unread[] = [{ prefix: start, inherited: known?.inherited }];
       for (let done = 0; done < queue.length && (done === 0 || this.size < MAX_INDEXED);) {
         const batch = queue.slice(done, done + PARALLEL_READS);
         done += batch.length;
-        const found = await Promise.all(batch.map(({ prefix, inherited }) => this.read(prefix, inherited)));
+        const found = await Promise.all(batch.map((folder) => this.read(folder)));
         for (const next of found.flat()) queue.push(next);
       }
     }
@@ -114,7 +113,7 @@ export class FileIndex {
   }
 
   /** Reads one folder, and names the subfolders that are not known yet. */
-  private async read(prefix: string, inherited: Rules[]): Promise<{ prefix: string; inherited: Rules[] }[]> {
+  private async read({ prefix, inherited }: Unread): Promise<Unread[]> {
     const folder = path.join(this.root, prefix);
     const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
     const ignoreFiles = IGNORE_FILES.filter(
@@ -122,14 +121,13 @@ export class FileIndex {
     );
     const texts = ignoreFiles.map((file) => readFile(path.join(folder, file), "utf8").catch(() => ""));
     const ignoreText = (await Promise.all(texts)).map((text) => text.replace(/^\uFEFF/, "")).join("\n");
-    const patterns = ignoreText && ignore({ ignorecase: process.platform !== "linux", allowRelativePaths: true });
-    const rules = patterns ? [{ prefix, patterns: patterns.add(ignoreText) }, ...inherited] : inherited;
+    const rules = ignoreText ? ignoreRules(prefix, ignoreText, inherited) : inherited;
 
     const children: IndexedPath[] = [];
     for (const entry of entries) {
       const [relative, isFolder] = [prefix + entry.name, entry.isDirectory()];
       const key = isFolder ? `${relative}/` : relative;
-      if (entry.name === ".git" || this.isExcluded(relative) || isIgnored(key, rules)) continue;
+      if (entry.name === ".git" || this.isExcluded(relative) || isIgnored(rules, relative, isFolder)) continue;
       children.push({ path: fuzzysort.prepare(key), name: fuzzysort.prepare(entry.name), isFolder });
     }
     const subfolders = new Set(children.filter(({ isFolder }) => isFolder).map((child) => child.path.target));
@@ -148,13 +146,4 @@ export class FileIndex {
     this.size -= children.length;
     for (const child of children) if (child.isFolder) this.forget(child.path.target);
   }
-}
-
-/** As in git, the nearest ignore file that speaks of a path decides. */
-function isIgnored(key: string, rules: Rules[]): boolean {
-  for (const { prefix, patterns } of rules) {
-    const { ignored, unignored } = patterns.test(key.slice(prefix.length));
-    if (ignored || unignored) return ignored;
-  }
-  return false;
 }

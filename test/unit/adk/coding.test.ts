@@ -145,6 +145,24 @@ describe("the coding agent on its own", () => {
     assert.match(await c.use("grep", { pattern: "^(a+)+$" }), /takes too long/);
   });
 
+  it("searches files as people save them, and names those that are too large", async (t) => {
+    const c = await startCoding(t, {
+      ".gitignore": "build\n",
+      BUILD: "Über",
+      "src/build": "Über",
+      "utf16.ps1": Buffer.from("\uFEFFÜber\r\n", "utf16le"),
+      "with-bom.txt": "\uFEFFÜber",
+      "huge.log": "Über\n".repeat(2 ** 21),
+    });
+    const found = [...(process.platform === "linux" ? ["BUILD"] : []), "utf16.ps1", "with-bom.txt"];
+    const note = "[Larger than 10 MiB, and not searched: huge.log]";
+    assert.equal(
+      await c.use("grep", { pattern: "^\\p{Lu}ber$" }),
+      [...found.map((name) => `${name}:1:Über`), note].join("\n"),
+    );
+    assert.equal(await c.use("grep", { pattern: "ber", path: "huge.log" }), `No line matches.\n${note}`);
+  });
+
   it("stops a glob that backtracks without end", async (t) => {
     const c = await startCoding(t, { ["a".repeat(100)]: "" });
     assert.match(await c.use("glob", { pattern: `${"*a".repeat(20)}*b` }), /takes too long/);
