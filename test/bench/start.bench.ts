@@ -43,9 +43,13 @@ async function measure(bench: Bench, { extension, id, open }: (typeof CLIENTS)["
       return performance.now() - start;
     }, id);
   const activation = await bench.median(() => inNewWindow(activate));
-  const opening = await bench.median(() =>
-    inNewWindow(() => timed(() => editor.start(open).then(() => untilPromptBox(editor)))),
-  );
+  const openChat = async (): Promise<number> => {
+    const ms = await timed(() => editor.start(open).then(() => untilPromptBox(editor)));
+    // The box comes before the command's end, which would reopen the panel that the next sample has closed.
+    await editor.execute(open);
+    return ms;
+  };
+  const opening = await bench.median(() => inNewWindow(openChat));
   await editor.close();
   return { activation, opening, loaded };
 }
