@@ -6,6 +6,7 @@ import { ignoreRules, isIgnored, type IgnoreRules } from "../../system/gitignore
 import { contains, MAX_FILE_BYTES } from "./workspace.js";
 
 const ALWAYS_SKIPPED = new Set([".git", "node_modules"]);
+const UTF8 = new TextDecoder();
 
 /** In the order of their names, without what git ignores. It follows no links, so it stays inside the roots. */
 export function filesUnder(folder: string, roots: readonly string[]): Generator<string> {
@@ -17,10 +18,8 @@ export function searchableText(file: string): string | undefined {
   const stats = attempt(() => statSync(file));
   if (!stats?.isFile()) return "";
   if (stats.size > MAX_FILE_BYTES) return undefined;
-  const bytes = attempt(() => readFileSync(file)) ?? Buffer.alloc(0);
-  // As Windows PowerShell saves files.
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return bytes.toString("utf16le", 2);
-  return bytes.includes(0) ? "" : bytes.toString().replace(/^\uFEFF/, "");
+  const bytes = attempt(() => readFileSync(file));
+  return !bytes || bytes.includes(0) ? "" : UTF8.decode(bytes);
 }
 
 function* walk(prefix: string, outer: IgnoreRules | undefined): Generator<string> {

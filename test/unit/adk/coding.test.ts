@@ -150,11 +150,10 @@ describe("the coding agent on its own", () => {
       ".gitignore": "build\n",
       BUILD: "Über",
       "src/build": "Über",
-      "utf16.ps1": Buffer.from("\uFEFFÜber\r\n", "utf16le"),
-      "with-bom.txt": "\uFEFFÜber",
+      "with-bom.txt": "\uFEFFÜber\r\n",
       "huge.log": "Über\n".repeat(2 ** 21),
     });
-    const found = [...(process.platform === "linux" ? ["BUILD"] : []), "utf16.ps1", "with-bom.txt"];
+    const found = [...(process.platform === "linux" ? ["BUILD"] : []), "with-bom.txt"];
     const note = "[Larger than 10 MiB, and not searched: huge.log]";
     assert.equal(
       await c.use("grep", { pattern: "^\\p{Lu}ber$" }),
