@@ -21,6 +21,8 @@ const READS_AT_ONCE = 64;
 
 /** Reads the stored chats of all windows. No file is shared between chats, so windows need no locks. */
 export class ChatStore {
+  private readonly deleting = new Set<string>();
+
   constructor(private readonly root: string) {}
 
   folderOf(id: string): string {
@@ -29,13 +31,15 @@ export class ChatStore {
 
   /** The newest first. */
   async list(): Promise<{ chats: ChatMeta[]; unreadable: Unreadable[] }> {
+    const leaving = new Set(this.deleting);
     const folders = (await readdir(this.root, { withFileTypes: true }).catch(unlessMissing)) ?? [];
     const ids = folders.filter((folder) => folder.isDirectory()).map(({ name }) => name);
     const found: (ChatMeta | Unreadable)[] = [];
     while (ids.length) found.push(...(await Promise.all(ids.splice(-READS_AT_ONCE).map((id) => this.meta(id)))));
+    const kept = found.filter(({ id }) => !leaving.has(id) && !this.deleting.has(id));
     return {
-      chats: found.flatMap((it) => ("problem" in it ? [] : it)).sort((a, b) => b.updatedAt - a.updatedAt),
-      unreadable: found.filter((it) => "problem" in it),
+      chats: kept.flatMap((it) => ("problem" in it ? [] : it)).sort((a, b) => b.updatedAt - a.updatedAt),
+      unreadable: kept.filter((it) => "problem" in it),
     };
   }
 
@@ -55,8 +59,15 @@ export class ChatStore {
     return transcript;
   }
 
-  async delete(id: string): Promise<void> {
-    await rm(this.folderOf(id), { recursive: true, force: true });
+  /** The chat leaves the list at once. Its files go after `closing`, since an open chat writes until it has closed. */
+  async delete(id: string, closing?: Promise<void>): Promise<void> {
+    this.deleting.add(id);
+    try {
+      await closing;
+      await rm(this.folderOf(id), { recursive: true, force: true });
+    } finally {
+      this.deleting.delete(id);
+    }
   }
 
   private async meta(id: string): Promise<ChatMeta | Unreadable> {

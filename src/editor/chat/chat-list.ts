@@ -74,8 +74,7 @@ export class ChatList {
 
   async delete(id: string): Promise<void> {
     const chat = this.chats.get(id);
-    if (chat) await this.close(chat);
-    await this.store.delete(id);
+    await this.store.delete(id, chat && this.close(chat));
     this.deleted.fire(id);
   }
 

@@ -112,6 +112,23 @@ test("a chat in format 1 opens whole, and one from a newer version is named and 
   assert.equal(fs.readFileSync(path.join(root, "new/chat.json"), "utf8"), newer);
 });
 
+test("a deleted chat is not listed while it still closes, unless the deletion fails", async () => {
+  const store = new ChatStore(scratch());
+  const chat = record(store);
+  chat.prompt("one");
+  const listed = async () => Object.values(await store.list()).flatMap((rows) => rows.map(({ id }) => id));
+  await assert.rejects(store.delete(chat.meta.id, Promise.reject(new Error("stuck"))), /stuck/);
+  assert.deepEqual(await listed(), [chat.meta.id]);
+
+  let closed = () => {};
+  const begunEarlier = listed();
+  const deleted = store.delete(chat.meta.id, new Promise((resolve) => (closed = resolve)));
+  assert.deepEqual([await begunEarlier, await listed(), fs.existsSync(chat.log)], [[], [], true]);
+  closed();
+  await deleted;
+  assert.deepEqual([await listed(), fs.existsSync(chat.log)], [[], false]);
+});
+
 test("search finds the chats that hold every word, in any case", async () => {
   const store = new ChatStore(scratch());
   const chat = record(store);
