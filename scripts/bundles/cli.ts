@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import type { BuildOptions, Plugin } from "esbuild";
-import { byRequire, FOR_NODE, REQUIRE_BANNER } from "./common.js";
+import { builtApart, byRequire, FOR_NODE, REQUIRE_BANNER } from "./common.js";
 import { lazySchemas } from "./lazy-schemas.js";
 import { build } from "./notices.js";
 
@@ -70,19 +70,13 @@ const englishZod: Plugin = {
   },
 };
 
-const agentFileApart: Plugin = {
-  name: "agent-file-apart",
-  setup: (bundle) =>
-    bundle.onResolve({ filter: /\/agent-file\.js$/ }, () => ({ path: "./agent-file.js", external: true })),
-};
-
 /** Users' files may import any of ADK. They get a bundle of their own, so that the coding agent does not load it. */
 export async function bundleCli(): Promise<void> {
   await Promise.all([
     build({
       ...SHARED,
       entryPoints: { cli: "src/cli/main.ts" },
-      plugins: [agentFileApart, lazySchemas, englishZod, byRequire(/^node:/)],
+      plugins: [builtApart(/\/agent-file\.js$/, "./agent-file.js"), lazySchemas, englishZod, byRequire(/^node:/)],
     }),
     build({
       ...FOR_NODE,

@@ -30,3 +30,8 @@ export function byRequire(filter: RegExp): Plugin {
     },
   };
 }
+
+/** Points an import at the file that another build writes. */
+export function builtApart(filter: RegExp, path: string): Plugin {
+  return { name: "built-apart", setup: (bundle) => bundle.onResolve({ filter }, () => ({ path, external: true })) };
+}

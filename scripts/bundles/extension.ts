@@ -1,13 +1,6 @@
-import type { Plugin } from "esbuild";
-import { byRequire, FOR_NODE, REQUIRE_BANNER } from "./common.js";
+import { builtApart, byRequire, FOR_NODE, REQUIRE_BANNER } from "./common.js";
 import { lazySchemas } from "./lazy-schemas.js";
 import { build } from "./notices.js";
-
-const wiringApart: Plugin = {
-  name: "wiring-apart",
-  setup: (entry) =>
-    entry.onResolve({ filter: /^\.\/wiring\.js$/ }, () => ({ path: "./host/wiring.js", external: true })),
-};
 
 /** A small entry, and the rest as ES modules, where each `import()` is a file that is read only when it is needed. */
 export async function bundleExtension(): Promise<void> {
@@ -18,7 +11,7 @@ export async function bundleExtension(): Promise<void> {
       outfile: "dist/extension.cjs",
       format: "cjs",
       external: ["vscode"],
-      plugins: [wiringApart],
+      plugins: [builtApart(/^\.\/wiring\.js$/, "./host/wiring.js")],
     }),
     build({
       ...FOR_NODE,
